@@ -1,0 +1,16 @@
+# Finds LLVM and MLIR 22. Set MLIR_DIR to use an install other than Debian's.
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR
+    "rvp-mlir needs LLVM and MLIR 22. On Debian 12, run `make deps`; "
+    "elsewhere, pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)

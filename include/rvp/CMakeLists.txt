@@ -1,0 +1,6 @@
+add_subdirectory(Conversion)
+add_subdirectory(Dialect/RVP)
+add_subdirectory(Transforms/Graph)
+add_subdirectory(Transforms/Contraction)
+add_subdirectory(Transforms/Memory)
+add_subdirectory(Transforms/Loops)

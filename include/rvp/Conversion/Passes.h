@@ -1,0 +1,18 @@
+//===- Passes.h - Conversions to rvp and to LLVM ----------------*- C++ -*-===//
+
+#ifndef RVP_CONVERSION_PASSES_H
+#define RVP_CONVERSION_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+namespace rvp {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "rvp/Conversion/Passes.h.inc"
+
+} // namespace rvp
+
+#endif // RVP_CONVERSION_PASSES_H

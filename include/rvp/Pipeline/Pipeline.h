@@ -1,0 +1,43 @@
+//===- Pipeline.h - The one pipeline that all tools share -------*- C++ -*-===//
+
+#ifndef RVP_PIPELINE_PIPELINE_H
+#define RVP_PIPELINE_PIPELINE_H
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace rvp {
+
+/// The options of `rvp-pipeline`; each is the rvp-compile flag of its name.
+struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
+  Option<std::string> march{*this, "march", llvm::cl::desc("ISA string")};
+  Option<std::string> mcpu{*this, "mcpu", llvm::cl::desc("Core preset")};
+  Option<std::string> mabi{*this, "mabi", llvm::cl::desc("ABI")};
+  Option<std::string> simd{*this, "simd", llvm::cl::desc("packed or scalar")};
+  Option<std::string> optimize{*this, "optimize",
+                               llvm::cl::desc("speed or size")};
+  Option<std::string> entry{*this, "entry", llvm::cl::desc("Entry function")};
+  Option<int64_t> maxFlash{*this, "max-flash",
+                           llvm::cl::desc("Bytes of code and constants"),
+                           llvm::cl::init(0)};
+  Option<int64_t> maxRam{*this, "max-ram",
+                         llvm::cl::desc("Bytes of arena and stack"),
+                         llvm::cl::init(0)};
+  Option<bool> preserveInputs{*this, "preserve-inputs",
+                              llvm::cl::desc("Keep inputs intact across a run"),
+                              llvm::cl::init(false)};
+};
+
+/// Adds the passes that take TOSA or linalg on tensors to the LLVM dialect.
+void buildPipeline(mlir::OpPassManager &pm, const PipelineOptions &options);
+
+/// Registers the rvp dialect, the dialects that models may use, and the
+/// interfaces that the pipeline needs of them.
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// Registers the project's passes and `rvp-pipeline`.
+void registerPasses();
+
+} // namespace rvp
+
+#endif // RVP_PIPELINE_PIPELINE_H

@@ -1,0 +1,80 @@
+//===- ProgramInfo.h - What a compiled model says of itself -----*- C++ -*-===//
+//
+// The pipeline records this in the module, the emitter copies it into the
+// region section of the ELF, and the simulator reads it from there.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RVP_SUPPORT_PROGRAMINFO_H
+#define RVP_SUPPORT_PROGRAMINFO_H
+
+#include "llvm/Support/JSON.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rvp {
+
+/// A tensor in the arena.
+struct TensorInfo {
+  std::string name;
+  /// As NumPy names it ("int8", "uint8", "bool", "float32"), or "bfloat16".
+  std::string type;
+  std::vector<int64_t> shape;
+  /// Bytes from the start of the arena to the first element.
+  int64_t offset = 0;
+  /// In elements. Empty for row-major order, which inputs and outputs have.
+  std::vector<int64_t> strides;
+  /// Whether each byte is stored with its top bit flipped.
+  bool flipped = false;
+  std::optional<double> scale;
+  std::optional<int64_t> zeroPoint;
+};
+
+/// One layer, or several fused.
+struct RegionInfo {
+  std::string name;
+  std::string op;
+  /// The function that runs the region; it takes the arena's address.
+  std::string function;
+  int64_t macs = 0;
+  bool packed = false;
+  /// Why the region is not packed.
+  std::string reason;
+  /// The operands and the register tile, in words.
+  std::string shapes;
+  std::string tile;
+  int64_t weightBytes = 0;
+  /// The bytes of the arena that are in use while the region runs.
+  int64_t liveBytes = 0;
+  /// Where the layer's result lies when the region ends.
+  std::optional<TensorInfo> output;
+};
+
+struct ProgramInfo {
+  std::string march;
+  std::string mcpu;
+  std::string mabi;
+  bool packed = false;
+  bool preservesInputs = false;
+  int64_t arenaBytes = 0;
+  int64_t arenaAlign = 8;
+  /// The leading bytes of the arena, which carry over from run to run.
+  int64_t stateBytes = 0;
+  /// The function that clears the state, if there is any; it takes the arena.
+  std::string resetFunction;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  /// In execution order.
+  std::vector<RegionInfo> regions;
+};
+
+llvm::json::Value toJSON(const ProgramInfo &info);
+bool fromJSON(const llvm::json::Value &value, ProgramInfo &info,
+              llvm::json::Path path);
+
+} // namespace rvp
+
+#endif // RVP_SUPPORT_PROGRAMINFO_H

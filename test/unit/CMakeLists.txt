@@ -1,0 +1,6 @@
+add_subdirectory(Emit)
+add_subdirectory(Import)
+add_subdirectory(Sim)
+add_subdirectory(Support)
+add_subdirectory(Target)
+add_subdirectory(Transforms)

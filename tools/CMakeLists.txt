@@ -1,0 +1,5 @@
+add_subdirectory(plugin)
+add_subdirectory(rvp-compile)
+add_subdirectory(rvp-opt)
+add_subdirectory(rvp-sim)
+add_subdirectory(rvp-translate)
