@@ -1,0 +1,20 @@
+//===- LoadModel.h - Read a model in any format -----------------*- C++ -*-===//
+
+#ifndef RVP_IMPORT_LOADMODEL_H
+#define RVP_IMPORT_LOADMODEL_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace rvp {
+
+/// Reads a TFLite flatbuffer, MLIR text or MLIR bytecode; the content tells
+/// which. The dialects that MLIR input may use must be registered in `context`.
+/// On failure it returns null, after a diagnostic that names the file.
+mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::MemoryBufferRef file,
+                                            mlir::MLIRContext *context);
+
+} // namespace rvp
+
+#endif // RVP_IMPORT_LOADMODEL_H

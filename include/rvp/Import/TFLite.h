@@ -1,0 +1,24 @@
+//===- TFLite.h - TFLite flatbuffer to TOSA and linalg ----------*- C++ -*-===//
+
+#ifndef RVP_IMPORT_TFLITE_H
+#define RVP_IMPORT_TFLITE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace rvp {
+
+/// Translates a TFLite model into a module of upstream dialects, which it
+/// loads, with one function, `@main`. Integer results equal those of TFLite
+/// Micro's reference kernels. On failure it returns null, after one diagnostic
+/// that names the file and lists every offending layer.
+mlir::OwningOpRef<mlir::ModuleOp> importTFLite(llvm::MemoryBufferRef file,
+                                               mlir::MLIRContext *context);
+
+/// Prints the operators that `importTFLite` takes, as a Markdown page.
+void printTFLiteOperators(llvm::raw_ostream &os);
+
+} // namespace rvp
+
+#endif // RVP_IMPORT_TFLITE_H
