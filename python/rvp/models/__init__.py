@@ -1,0 +1,1 @@
+"""Seeded generators of the example and benchmark models."""
