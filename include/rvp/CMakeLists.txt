@@ -1,5 +1,6 @@
 add_subdirectory(Conversion)
 add_subdirectory(Dialect/RVP)
+add_subdirectory(Pipeline)
 add_subdirectory(Transforms/Graph)
 add_subdirectory(Transforms/Contraction)
 add_subdirectory(Transforms/Memory)

@@ -1,0 +1,10 @@
+rvp_add_library(RVPPipeline USES_MLIR
+  Pipeline.cpp
+  Registration.cpp
+  SetTarget.cpp
+
+  LINK
+  RVPDialect
+  RVPGraphTransforms
+  RVPLoopsTransforms
+  RVPMemoryTransforms)

@@ -22,6 +22,10 @@ constexpr llvm::StringLiteral kUnsignedAttr = "rvp.unsigned";
 constexpr llvm::StringLiteral kMacsAttr = "rvp.macs";
 constexpr llvm::StringLiteral kTileAttr = "rvp.tile";
 constexpr llvm::StringLiteral kReasonAttr = "rvp.reason";
+/// On a call of a kernel: the bytes of its packed weights.
+constexpr llvm::StringLiteral kWeightBytesAttr = "rvp.weight_bytes";
+/// On a function that holds register tiles, whose order LLVM must keep.
+constexpr llvm::StringLiteral kKernelAttr = "rvp.kernel";
 /// On an op whose result holds each byte with its top bit flipped.
 constexpr llvm::StringLiteral kFlippedAttr = "rvp.flipped";
 

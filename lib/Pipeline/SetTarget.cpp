@@ -1,0 +1,45 @@
+//===- SetTarget.cpp - Record what to compile for -------------------------===//
+
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Pipeline/Passes.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_SETTARGET
+#include "rvp/Pipeline/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+namespace {
+struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(record()))
+      signalPassFailure();
+  }
+
+  LogicalResult record() {
+    // The fault is in the options, so the message shows no place in the model.
+    auto error = [&] { return emitError(UnknownLoc::get(&getContext())); };
+    llvm::Expected<Target> target = Target::get(march, mcpu, mabi);
+    if (!target)
+      return error() << llvm::toString(target.takeError());
+    if (!simd.empty() && simd != "packed" && simd != "scalar")
+      return error() << "simd must be packed or scalar, not '" << simd << "'";
+    if (!optimize.empty() && optimize != "speed" && optimize != "size")
+      return error() << "optimize must be speed or size, not '" << optimize
+                     << "'";
+    if (simd == "packed" && !target->hasP())
+      return error() << "packed code needs the P extension, which "
+                     << target->getISAString()
+                     << " lacks; add _p0p9 or _p0p20 to the ISA string";
+    setCodegenOptions(getOperation(),
+                      {*target, target->hasP() && simd != "scalar",
+                       optimize == "size", preserveInputs});
+    return success();
+  }
+};
+} // namespace
