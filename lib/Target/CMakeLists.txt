@@ -1,0 +1,6 @@
+rvp_add_library(RVPTarget
+  ISAString.cpp
+  Target.cpp
+
+  LINK RVPSupport
+)

@@ -31,6 +31,11 @@ struct TensorInfo {
   bool flipped = false;
   std::optional<double> scale;
   std::optional<int64_t> zeroPoint;
+
+  /// Zero if `type` is unknown.
+  unsigned getElementBytes() const;
+  int64_t getNumElements() const;
+  int64_t getNumBytes() const { return getNumElements() * getElementBytes(); }
 };
 
 /// One layer, or several fused.
@@ -71,9 +76,22 @@ struct ProgramInfo {
   std::vector<RegionInfo> regions;
 };
 
+llvm::json::Value toJSON(const TensorInfo &info);
+llvm::json::Value toJSON(const RegionInfo &info);
 llvm::json::Value toJSON(const ProgramInfo &info);
+bool fromJSON(const llvm::json::Value &value, TensorInfo &info,
+              llvm::json::Path path);
+bool fromJSON(const llvm::json::Value &value, RegionInfo &info,
+              llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, ProgramInfo &info,
               llvm::json::Path path);
+
+/// Parses untrusted JSON, and checks that each input and output has a known
+/// type and lies inside the arena.
+llvm::Expected<ProgramInfo> parseProgramInfo(llvm::StringRef text);
+
+/// Whether a tensor has a known type and lies inside an arena of that size.
+bool fitsInArena(const TensorInfo &tensor, int64_t arenaBytes);
 
 } // namespace rvp
 

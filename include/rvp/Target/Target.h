@@ -41,6 +41,11 @@ struct Target {
   bool hasC = false;
   bool hasZba = false;
   bool hasZbb = false;
+  /// The multiplies of M, which M and P each imply.
+  bool hasZmmul = false;
+  /// The simulator runs these two; the compiler does not use them.
+  bool hasZbc = false;
+  bool hasZbs = false;
   PGeneration generation = PGeneration::None;
   /// Whether RV32 has the P instructions that work on register pairs.
   bool hasPairs = false;
@@ -49,6 +54,9 @@ struct Target {
   std::string abi;
   std::string cpu;
 };
+
+/// The text of `--mcpu=help`: one line for each preset.
+std::string describeCPUs();
 
 } // namespace rvp
 

@@ -1,0 +1,49 @@
+//===- RegionSection.h - The region section of an ELF file ------*- C++ -*-===//
+//
+// The section is not loaded. It holds one record for each model, each a
+// multiple of 8 bytes long, little-endian:
+//
+//   u32 version, u32 pointer bytes, u32 region count N, u32 JSON length
+//   N + 3 addresses: the run function's start, the label before each region's
+//                    call, the label after the last, the run function's end
+//   the ProgramInfo as JSON, then zeros up to a multiple of 8 bytes
+//
+// N is 0 when the model was compiled without markers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RVP_SUPPORT_REGIONSECTION_H
+#define RVP_SUPPORT_REGIONSECTION_H
+
+#include "rvp/Support/ProgramInfo.h"
+
+namespace rvp {
+
+inline constexpr llvm::StringLiteral regionSectionName = ".rvp.regions";
+inline constexpr uint32_t regionSectionVersion = 1;
+inline constexpr unsigned regionRecordAlign = 8;
+
+/// The symbols of a stand-alone ELF, by which a simulator drives it.
+inline constexpr llvm::StringLiteral arenaSymbol = "rvp_arena";
+/// Reached when the state is reset and any embedded inputs are in place.
+inline constexpr llvm::StringLiteral inferBeginSymbol = "rvp_infer_begin";
+/// Reached when the outputs are ready.
+inline constexpr llvm::StringLiteral inferEndSymbol = "rvp_infer_end";
+/// Defined only if the ELF carries its inputs.
+inline constexpr llvm::StringLiteral embeddedInputsSymbol =
+    "rvp_embedded_inputs";
+
+struct RegionRecord {
+  ProgramInfo program;
+  uint64_t runBegin = 0;
+  uint64_t runEnd = 0;
+  /// The label before each region's call, then the label after the last.
+  std::vector<uint64_t> labels;
+};
+
+llvm::Expected<std::vector<RegionRecord>>
+parseRegionSection(llvm::StringRef bytes);
+
+} // namespace rvp
+
+#endif // RVP_SUPPORT_REGIONSECTION_H

@@ -1,0 +1,196 @@
+//===- ProgramInfo.cpp - What a compiled model says of itself -------------===//
+
+#include "rvp/Support/ProgramInfo.h"
+
+#include "rvp/Support/Error.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace rvp;
+
+static constexpr int64_t formatVersion = 1;
+
+unsigned TensorInfo::getElementBytes() const {
+  return StringSwitch<unsigned>(type)
+      .Cases({"bool", "int8", "uint8"}, 1)
+      .Cases({"int16", "uint16", "float16", "bfloat16"}, 2)
+      .Cases({"int32", "uint32", "float32"}, 4)
+      .Cases({"int64", "uint64", "float64"}, 8)
+      .Default(0);
+}
+
+int64_t TensorInfo::getNumElements() const {
+  int64_t count = 1;
+  for (int64_t size : shape)
+    count *= size;
+  return count;
+}
+
+/// Names come from the model, and JSON holds only UTF-8.
+static std::string toText(StringRef bytes) {
+  return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
+}
+
+json::Value rvp::toJSON(const TensorInfo &info) {
+  json::Object object{{"name", toText(info.name)},
+                      {"type", info.type},
+                      {"shape", info.shape},
+                      {"offset", info.offset}};
+  if (!info.strides.empty())
+    object["strides"] = info.strides;
+  if (info.flipped)
+    object["flipped"] = true;
+  if (info.scale && std::isfinite(*info.scale))
+    object["scale"] = *info.scale;
+  if (info.zeroPoint)
+    object["zero_point"] = *info.zeroPoint;
+  return object;
+}
+
+json::Value rvp::toJSON(const RegionInfo &info) {
+  json::Object object{{"name", toText(info.name)},
+                      {"op", toText(info.op)},
+                      {"function", toText(info.function)},
+                      {"macs", info.macs},
+                      {"packed", info.packed},
+                      {"weight_bytes", info.weightBytes},
+                      {"live_bytes", info.liveBytes}};
+  for (auto [key, text] : {std::pair{"reason", &info.reason},
+                           {"shapes", &info.shapes},
+                           {"tile", &info.tile}})
+    if (!text->empty())
+      object[key] = toText(*text);
+  if (info.output)
+    object["output"] = *info.output;
+  return object;
+}
+
+json::Value rvp::toJSON(const ProgramInfo &info) {
+  return json::Object{{"version", formatVersion},
+                      {"march", info.march},
+                      {"mcpu", info.mcpu},
+                      {"mabi", info.mabi},
+                      {"packed", info.packed},
+                      {"preserves_inputs", info.preservesInputs},
+                      {"arena_bytes", info.arenaBytes},
+                      {"arena_align", info.arenaAlign},
+                      {"state_bytes", info.stateBytes},
+                      {"reset_function", info.resetFunction},
+                      {"inputs", info.inputs},
+                      {"outputs", info.outputs},
+                      {"regions", info.regions}};
+}
+
+bool rvp::fromJSON(const json::Value &value, TensorInfo &info,
+                   json::Path path) {
+  json::ObjectMapper o(value, path);
+  return o && o.mapOptional("name", info.name) && o.map("type", info.type) &&
+         o.map("shape", info.shape) && o.map("offset", info.offset) &&
+         o.mapOptional("strides", info.strides) &&
+         o.mapOptional("flipped", info.flipped) && o.map("scale", info.scale) &&
+         o.map("zero_point", info.zeroPoint);
+}
+
+bool rvp::fromJSON(const json::Value &value, RegionInfo &info,
+                   json::Path path) {
+  json::ObjectMapper o(value, path);
+  return o && o.map("name", info.name) && o.mapOptional("op", info.op) &&
+         o.mapOptional("function", info.function) &&
+         o.mapOptional("macs", info.macs) &&
+         o.mapOptional("packed", info.packed) &&
+         o.mapOptional("reason", info.reason) &&
+         o.mapOptional("shapes", info.shapes) &&
+         o.mapOptional("tile", info.tile) &&
+         o.mapOptional("weight_bytes", info.weightBytes) &&
+         o.mapOptional("live_bytes", info.liveBytes) &&
+         o.map("output", info.output);
+}
+
+bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
+                   json::Path path) {
+  json::ObjectMapper o(value, path);
+  int64_t version = formatVersion;
+  if (!o || !o.mapOptional("version", version))
+    return false;
+  if (version != formatVersion) {
+    path.field("version").report("expected format version 1");
+    return false;
+  }
+  return o.mapOptional("march", info.march) &&
+         o.mapOptional("mcpu", info.mcpu) && o.mapOptional("mabi", info.mabi) &&
+         o.mapOptional("packed", info.packed) &&
+         o.mapOptional("preserves_inputs", info.preservesInputs) &&
+         o.map("arena_bytes", info.arenaBytes) &&
+         o.mapOptional("arena_align", info.arenaAlign) &&
+         o.mapOptional("state_bytes", info.stateBytes) &&
+         o.mapOptional("reset_function", info.resetFunction) &&
+         o.map("inputs", info.inputs) && o.map("outputs", info.outputs) &&
+         o.map("regions", info.regions);
+}
+
+bool rvp::fitsInArena(const TensorInfo &tensor, int64_t arenaBytes) {
+  uint64_t elementBytes = tensor.getElementBytes();
+  if (elementBytes == 0 || tensor.offset < 0 || tensor.offset > arenaBytes ||
+      (!tensor.strides.empty() && tensor.strides.size() != tensor.shape.size()))
+    return false;
+  // Empty dimensions count as 1 in `count`, which bounds every partial product.
+  uint64_t count = 1, last = 0;
+  for (auto [i, size] : enumerate(tensor.shape)) {
+    int64_t stride = tensor.strides.empty() ? 0 : tensor.strides[i];
+    if (size < 0 || stride < 0)
+      return false;
+    uint64_t extent = std::max<int64_t>(size, 1);
+    count = SaturatingMultiply(count, extent);
+    last = SaturatingMultiplyAdd<uint64_t>(extent - 1, stride, last);
+  }
+  if (count > UINT32_MAX || last > UINT32_MAX)
+    return false;
+  return is_contained(tensor.shape, 0) ||
+         std::max(count, last + 1) * elementBytes <=
+             uint64_t(arenaBytes - tensor.offset);
+}
+
+/// LLVM's JSON parser recurses, so deep nesting would overflow the stack.
+static bool nestsDeeperThan(StringRef text, int limit) {
+  int depth = 0;
+  bool inString = false;
+  for (size_t i = 0; i < text.size() && depth <= limit; ++i) {
+    if (text[i] == '"')
+      inString = !inString;
+    else if (inString)
+      i += text[i] == '\\';
+    else
+      depth += (text[i] == '[' || text[i] == '{') -
+               (text[i] == ']' || text[i] == '}');
+  }
+  return depth > limit;
+}
+
+Expected<ProgramInfo> rvp::parseProgramInfo(StringRef text) {
+  constexpr int maxDepth = 32;
+  if (nestsDeeperThan(text, maxDepth))
+    return makeError("the JSON nests past the limit of {0}", maxDepth);
+  Expected<json::Value> value = json::parse(text);
+  if (!value)
+    return addContext("damaged JSON", value.takeError());
+  if (const json::Object *object = value->getAsObject())
+    if (auto version = object->getInteger("version"); version > formatVersion)
+      return makeError("format version {0} is newer than version {1}, which "
+                       "this tool reads",
+                       *version, formatVersion);
+  ProgramInfo info;
+  json::Path::Root root("program");
+  if (!fromJSON(*value, info, root))
+    return root.getError();
+  if (info.arenaBytes < 0)
+    return makeError("the arena has {0} bytes", info.arenaBytes);
+  for (const TensorInfo &tensor : concat<TensorInfo>(info.inputs, info.outputs))
+    if (!tensor.strides.empty() || !fitsInArena(tensor, info.arenaBytes))
+      return makeError("tensor '{0}' of type {1} is not a row-major array "
+                       "inside the arena of {2} bytes",
+                       tensor.name, tensor.type, info.arenaBytes);
+  return info;
+}

@@ -1,0 +1,63 @@
+//===- RegionSection.cpp - The region section of an ELF file --------------===//
+
+#include "rvp/Support/RegionSection.h"
+
+#include "rvp/Support/Error.h"
+#include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+using namespace rvp;
+
+/// Parses the record at the start of `bytes`, and drops it from them.
+static Expected<RegionRecord> consumeRecord(StringRef &bytes) {
+  constexpr uint64_t headerBytes = 16;
+  if (bytes.size() < headerBytes)
+    return makeError("a record's header is cut short");
+  DataExtractor data(bytes, /*IsLittleEndian=*/true, /*AddressSize=*/0);
+  uint64_t offset = 0;
+  uint32_t version = data.getU32(&offset);
+  uint32_t pointerBytes = data.getU32(&offset);
+  uint64_t count = data.getU32(&offset);
+  uint64_t jsonBytes = data.getU32(&offset);
+  if (version != regionSectionVersion)
+    return makeError("format version {0} is not version {1}, which this tool "
+                     "reads; use the tools of the release that compiled it",
+                     version, regionSectionVersion);
+  if (pointerBytes != 4 && pointerBytes != 8)
+    return makeError("addresses have 4 or 8 bytes, not {0}", pointerBytes);
+  uint64_t size = headerBytes + (count + 3) * pointerBytes + jsonBytes;
+  if (size > bytes.size())
+    return makeError("a record needs {0} bytes, but {1} are left", size,
+                     bytes.size());
+
+  RegionRecord record;
+  record.runBegin = data.getUnsigned(&offset, pointerBytes);
+  for (uint64_t i = 0; i <= count; ++i)
+    record.labels.push_back(data.getUnsigned(&offset, pointerBytes));
+  record.runEnd = data.getUnsigned(&offset, pointerBytes);
+  Expected<ProgramInfo> program =
+      parseProgramInfo(bytes.substr(offset, jsonBytes));
+  if (!program)
+    return program.takeError();
+  record.program = std::move(*program);
+  if (count != 0 && count != record.program.regions.size())
+    return makeError("a record has {0} labels for {1} regions", count,
+                     record.program.regions.size());
+  if (!is_sorted(record.labels) || record.runBegin > record.labels.front() ||
+      record.labels.back() > record.runEnd)
+    return makeError("a record's addresses are out of order");
+  bytes = bytes.substr(alignTo(size, regionRecordAlign));
+  return record;
+}
+
+Expected<std::vector<RegionRecord>> rvp::parseRegionSection(StringRef bytes) {
+  std::vector<RegionRecord> records;
+  while (!bytes.empty()) {
+    Expected<RegionRecord> record = consumeRecord(bytes);
+    if (!record)
+      return addContext("section " + regionSectionName, record.takeError());
+    records.push_back(std::move(*record));
+  }
+  return records;
+}
