@@ -54,6 +54,11 @@ ConstantWriter::ConstantWriter(ShapedType type)
       elementBytes(llvm::divideCeil(getWordWidth(type.getElementType()), 8)),
       data(type.getNumElements() * elementBytes) {}
 
+void ConstantWriter::fill(int64_t word) {
+  for (int64_t index : llvm::seq(type.getNumElements()))
+    set(index, word);
+}
+
 int64_t ConstantWriter::get(int64_t index) const {
   uint64_t bits = 0;
   for (unsigned byte = elementBytes; byte-- > 0;)

@@ -62,12 +62,12 @@ static Kernel getComparison(arith::CmpIPredicate predicate) {
   using P = arith::CmpIPredicate;
   // Sign extension keeps the unsigned order too.
   bool isUnsigned = predicate >= P::ult;
-  bool less = llvm::is_contained({P::ne, P::slt, P::sle, P::ult, P::ule},
-                                 predicate);
-  bool more = llvm::is_contained({P::ne, P::sgt, P::sge, P::ugt, P::uge},
-                                 predicate);
-  bool same = llvm::is_contained({P::eq, P::sle, P::sge, P::ule, P::uge},
-                                 predicate);
+  bool less =
+      llvm::is_contained({P::ne, P::slt, P::sle, P::ult, P::ule}, predicate);
+  bool more =
+      llvm::is_contained({P::ne, P::sgt, P::sge, P::ugt, P::uge}, predicate);
+  bool same =
+      llvm::is_contained({P::eq, P::sle, P::sge, P::ule, P::uge}, predicate);
   int64_t flip = isUnsigned ? INT64_MIN : 0;
   return forLanes(1, [=](int64_t a, int64_t b) {
     if (a == b)
@@ -262,9 +262,10 @@ static Kernel getConversionKernel(Operation *op, unsigned from,
   bool isSigned = isa<arith::SIToFPOp, arith::FPToSIOp>(op);
 
   if (auto compare = dyn_cast<arith::CmpFOp>(op))
-    return forLanes(1, [=, kind = compare.getPredicate()](int64_t a, int64_t b) {
-      return arith::applyCmpPredicate(kind, read(a), read(b));
-    });
+    return forLanes(1,
+                    [=, kind = compare.getPredicate()](int64_t a, int64_t b) {
+                      return arith::applyCmpPredicate(kind, read(a), read(b));
+                    });
   if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
     return forLanes(width, [=](int64_t a) {
       APFloat value(*out);

@@ -1,9 +1,19 @@
 //===- Pipelines.cpp - Passes on the graph of tensors ---------------------===//
 
+#include "mlir/Transforms/Passes.h"
 #include "rvp/Transforms/Graph/Passes.h"
 
 using namespace mlir;
 
-void rvp::buildImportPipeline(OpPassManager &pm) {}
+void rvp::buildImportPipeline(OpPassManager &pm) {
+  OpPassManager &function = pm.nest<func::FuncOp>();
+  function.addPass(createLowerTosa());
+  function.addPass(createMakeSignless());
+  function.addPass(createGeneralize());
+  function.addPass(createDropUnitDims());
+  function.addPass(createFoldConstants());
+  function.addPass(createCanonicalizerPass());
+  function.addPass(createCSEPass());
+}
 
 void rvp::buildSimplifyPipeline(OpPassManager &pm) {}

@@ -78,6 +78,7 @@ public:
     for (unsigned byte = 0; byte < elementBytes; ++byte)
       data[index * elementBytes + byte] = static_cast<char>(word >> (8 * byte));
   }
+  void fill(int64_t word);
   int64_t get(int64_t index) const;
 
   mlir::DenseElementsAttr finish() const;

@@ -3,6 +3,8 @@
 #ifndef RVP_TRANSFORMS_GRAPH_PASSES_H
 #define RVP_TRANSFORMS_GRAPH_PASSES_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"

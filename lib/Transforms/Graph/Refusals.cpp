@@ -1,0 +1,141 @@
+//===- Refusals.cpp - One error for all that cannot be compiled -----------===//
+
+#include "Refusals.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace rvp;
+using llvm::formatv;
+
+constexpr int64_t kMaxRank = 12;
+constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
+
+void Refusals::add(Operation *op, const Twine &cause) {
+  Operation *top = function.getBody().findAncestorOpInRegion(*op);
+  SmallVector<Layer> layers = getLayers(top->getLoc());
+  if (layers.empty())
+    return add(top->getName().getStringRef().str(), cause);
+  std::string subject = formatv("layer '{0}' ({1})", layers[0].name.getValue(),
+                                layers[0].op.getValue());
+  if (auto source = top->getLoc()->findInstanceOf<FileLineColLoc>())
+    subject += formatv(", line {0}", source.getLine());
+  add(subject, cause);
+}
+
+void Refusals::add(std::string subject, const Twine &cause) {
+  causes.try_emplace(std::move(subject), cause.str());
+}
+
+LogicalResult Refusals::report() const {
+  if (causes.empty())
+    return success();
+  func::FuncOp entry = function;
+  InFlightDiagnostic error = emitError(entry.getLoc())
+                             << "cannot compile @" << entry.getName() << ":";
+  for (const auto &[subject, cause] : causes)
+    error << "\n  " << subject << ": " << cause;
+  return error;
+}
+
+static bool isSupportedScalar(Type type, bool inTosa) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth()) ||
+           (inTosa && llvm::is_contained({4U, 48U}, integer.getWidth()));
+  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
+      type);
+}
+
+/// Returns why no value can have `type`, or nothing.
+static std::string checkType(Type type, bool inTosa) {
+  auto tensor = dyn_cast<TensorType>(type);
+  if (!tensor) {
+    bool isWord = type.isInteger() && type.getIntOrFloatBitWidth() <= 64;
+    if (isWord || isSupportedScalar(type, inTosa) || isa<tosa::shapeType>(type))
+      return "";
+    return formatv("the type {0} is not supported; use tensors of integers or "
+                   "floats",
+                   type);
+  }
+  if (!tensor.hasStaticShape())
+    return formatv("{0} has a dynamic shape; export the model with fixed sizes "
+                   "(only a leading batch may be unknown)",
+                   type);
+  if (cast<RankedTensorType>(tensor).getEncoding())
+    return formatv("{0} has an encoding; use dense tensors", type);
+  Type element = tensor.getElementType();
+  if (!isSupportedScalar(element, inTosa))
+    return formatv("the element type {0} is not supported; use i1, i8, i16, "
+                   "i32, i64, f16, bf16, f32 or f64",
+                   element);
+  if (tensor.getRank() > kMaxRank)
+    return formatv("rank {0} is over the limit of {1}; merge dimensions",
+                   tensor.getRank(), kMaxRank);
+  int64_t bytes = element.isIndex()
+                      ? 8
+                      : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+  for (int64_t size : tensor.getShape())
+    if (llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes) ||
+        bytes > kMaxTensorBytes)
+      return formatv("{0} is over the limit of {1} bytes for a tensor; use a "
+                     "smaller one",
+                     type, kMaxTensorBytes);
+  return "";
+}
+
+/// Returns why `op` cannot be compiled, whatever its types, or nothing.
+static std::string checkOp(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (isa<tosa::CustomOp>(op))
+    return "custom operators are not supported; express it in TOSA or linalg";
+  if (dialect == "cf" || isa<tosa::WhileOp>(op))
+    return formatv("the control flow of {0} is not supported; unroll it, or "
+                   "compile its body and call that in a loop",
+                   name);
+  if (isa<func::ReturnOp, UnrealizedConversionCastOp>(op) ||
+      name == "affine.apply" || name == "bufferization.alloc_tensor" ||
+      name == "bufferization.materialize_in_destination")
+    return "";
+  if (!llvm::is_contained({"arith", "index", "linalg", "math", "ml_program",
+                           "scf", "tensor", "tosa"},
+                          dialect) ||
+      isa<tensor::GatherOp, tensor::ScatterOp>(op))
+    return formatv("{0} is not supported; lower it to TOSA or to linalg on "
+                   "tensors",
+                   name);
+  return "";
+}
+
+void rvp::checkSupported(func::FuncOp function, Refusals &refusals) {
+  auto checkEdges = [&](StringRef kind, TypeRange types) {
+    for (auto [index, type] : llvm::enumerate(types)) {
+      std::string cause = checkType(type, /*inTosa=*/true);
+      if (!isa<TensorType>(type))
+        cause = formatv("{0} is not a tensor; pass a scalar as a tensor of "
+                        "rank 0, and a buffer as a tensor",
+                        type);
+      if (!cause.empty())
+        refusals.add(formatv("{0} {1}", kind, index), cause);
+    }
+  };
+  checkEdges("input", function.getArgumentTypes());
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    std::string cause = checkOp(op);
+    bool inTosa = isa_and_present<tosa::TosaDialect>(op->getDialect());
+    if (!op->hasTrait<OpTrait::IsTerminator>())
+      for (Type type : llvm::concat<Type>(to_vector(op->getResultTypes()),
+                                          to_vector(op->getOperandTypes())))
+        if (cause.empty())
+          cause = checkType(type, inTosa);
+    if (!cause.empty())
+      refusals.add(op, cause);
+  });
+  checkEdges("output", function.getResultTypes());
+  if (function.getNumResults() == 0)
+    refusals.add("outputs", "the function returns nothing; return a tensor");
+}

@@ -1,0 +1,33 @@
+//===- Utils.h - Helpers of the graph passes --------------------*- C++ -*-===//
+
+#ifndef RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
+#define RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace rvp {
+
+/// Gives every value and constant of `function` the element type that
+/// `convert` returns for its own. Wider constants are sign-extended.
+void convertElementTypes(mlir::func::FuncOp function,
+                         llvm::function_ref<mlir::Type(mlir::Type)> convert);
+
+/// Returns `value` with the static shape `shape`, by at most two reshapes.
+mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Location loc,
+                          mlir::Value value, llvm::ArrayRef<int64_t> shape);
+
+/// The number of reshapes that `createReshape` takes between two shapes.
+unsigned countReshapes(llvm::ArrayRef<int64_t> from,
+                       llvm::ArrayRef<int64_t> to);
+
+/// Creates a generic that computes each element of a new tensor of `type` from
+/// the same element of each of `inputs`.
+mlir::linalg::GenericOp createElementwise(
+    mlir::OpBuilder &builder, mlir::Location loc, mlir::RankedTensorType type,
+    mlir::ValueRange inputs,
+    llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::ValueRange)> body);
+
+} // namespace rvp
+
+#endif // RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
