@@ -7,4 +7,5 @@ rvp_add_library(RVPPipeline USES_MLIR
   RVPDialect
   RVPGraphTransforms
   RVPLoopsTransforms
+  RVPLowerToLLVM
   RVPMemoryTransforms)

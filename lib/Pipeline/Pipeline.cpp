@@ -2,6 +2,7 @@
 
 #include "rvp/Pipeline/Pipeline.h"
 
+#include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Conversion/Passes.h"
 #include "rvp/Pipeline/Passes.h"
 #include "rvp/Transforms/Contraction/Passes.h"
@@ -32,6 +33,7 @@ void rvp::registerPasses() {
   registerMemoryPasses();
   registerLoopsPasses();
   registerConversionPasses();
+  registerLowerToLLVMPasses();
   PassPipelineRegistration<PipelineOptions>(
       "rvp-pipeline", "Compile TOSA or linalg on tensors to the LLVM dialect",
       buildPipeline);

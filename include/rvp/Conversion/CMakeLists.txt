@@ -1,1 +1,2 @@
 rvp_add_passes(Conversion)
+add_subdirectory(LowerToLLVM)

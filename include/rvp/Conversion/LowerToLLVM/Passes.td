@@ -1,0 +1,40 @@
+//===- Passes.td - The last steps to the LLVM dialect ---------------------===//
+
+#ifndef RVP_CONVERSION_LOWERTOLLVM_PASSES_TD
+#define RVP_CONVERSION_LOWERTOLLVM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ExpandMath : Pass<"rvp-expand-math", "mlir::ModuleOp"> {
+  let summary = "Rewrite what LLVM would call the C library for";
+  let description = [{
+    Rounding, square root, remainder, minimum and maximum become exact integer
+    code where the target has no instruction for them. Other functions of `f32`
+    become upstream's polynomials. `f16` and `bf16` are computed in `f32`, and
+    rounded after each op.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::math::MathDialect",
+    "mlir::scf::SCFDialect"];
+}
+
+def FlattenConstants : Pass<"rvp-flatten-constants", "mlir::ModuleOp"> {
+  let summary = "Hold each constant once, as an aligned array of bytes";
+  let description = [{
+    LLVM takes far longer over a shaped array than over a flat one. Constants
+    with equal bytes become one, and unused ones are dropped.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect"];
+}
+
+def FinalizeToLLVM : Pass<"rvp-finalize-to-llvm", "mlir::ModuleOp"> {
+  let summary = "Convert upstream dialects to LLVM for the module's target";
+  let description = [{
+    An index is one register wide, a function takes the arena as a bare pointer,
+    and each access states its natural alignment.
+  }];
+  let dependentDialects = ["mlir::LLVM::LLVMDialect"];
+}
+
+#endif // RVP_CONVERSION_LOWERTOLLVM_PASSES_TD

@@ -1,0 +1,37 @@
+//===- ArenaPlanner.h - Offsets from sizes and lifetimes --------*- C++ -*-===//
+
+#ifndef RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H
+#define RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace rvp {
+
+/// Every offset in the arena is a multiple of this.
+constexpr int64_t kArenaAlignment = 8;
+
+/// A buffer that is in use from step `first` to step `last`, both included.
+struct LiveRange {
+  int64_t bytes = 0;
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+struct ArenaPlan {
+  /// One for each buffer, in the order given.
+  std::vector<int64_t> offsets;
+  int64_t bytes = 0;
+  /// The most bytes in use at one step; no plan is smaller.
+  int64_t lowerBound = 0;
+};
+
+/// Places buffers so that two in use at the same step never overlap. The time
+/// grows with the number of such pairs, and equal inputs give equal plans.
+ArenaPlan planArena(llvm::ArrayRef<LiveRange> buffers);
+
+} // namespace rvp
+
+#endif // RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H

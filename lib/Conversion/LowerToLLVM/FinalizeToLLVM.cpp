@@ -1,0 +1,77 @@
+//===- FinalizeToLLVM.cpp - Upstream dialects to LLVM ---------------------===//
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "rvp/Conversion/LowerToLLVM/Passes.h"
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Transforms/Memory/Buffers.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_FINALIZETOLLVM
+#include "rvp/Conversion/LowerToLLVM/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+namespace {
+struct FinalizeToLLVM : rvp::impl::FinalizeToLLVMBase<FinalizeToLLVM> {
+  void runOnOperation() override;
+};
+} // namespace
+
+void FinalizeToLLVM::runOnOperation() {
+  ModuleOp module = getOperation();
+  MLIRContext *context = &getContext();
+  Target isa = getCodegenOptions(module).target;
+
+  // Bare metal has nowhere to report an assertion to.
+  module.walk([](cf::AssertOp op) { op.erase(); });
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPrivate() && !function.isExternal())
+      function->setAttr("llvm.linkage", LLVM::LinkageAttr::get(
+                                            context, LLVM::Linkage::Internal));
+
+  LowerToLLVMOptions options(context);
+  options.overrideIndexBitwidth(isa.xlen);
+  options.useBarePtrCallConv = true;
+  LLVMTypeConverter converter(context, options);
+  SymbolTableCollection symbols;
+  RewritePatternSet patterns(context);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  index::populateIndexToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns, &symbols);
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
+
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp>();
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return signalPassFailure();
+
+  auto alignNaturally = [&](auto access, Type type) {
+    if (!access.getAlignment())
+      access.setAlignment(getElementBytes(type, isa.xlen));
+  };
+  module.walk([&](Operation *op) {
+    if (auto load = dyn_cast<LLVM::LoadOp>(op))
+      alignNaturally(load, load.getType());
+    else if (auto store = dyn_cast<LLVM::StoreOp>(op))
+      alignNaturally(store, store.getValue().getType());
+  });
+  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                  StringAttr::get(context, isa.getLLVMDataLayout()));
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  StringAttr::get(context, isa.getLLVMTriple()));
+}

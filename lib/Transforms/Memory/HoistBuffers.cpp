@@ -1,0 +1,115 @@
+//===- HoistBuffers.cpp - Make every address static -----------------------===//
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "rvp/Transforms/Memory/Buffers.h"
+#include "rvp/Transforms/Memory/Passes.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_HOISTBUFFERS
+#include "rvp/Transforms/Memory/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+static LogicalResult checkStatic(Value buffer) {
+  auto type = cast<BaseMemRefType>(buffer.getType());
+  if (type.hasStaticShape())
+    return success();
+  return emitError(buffer.getLoc(),
+                   "dynamic shapes are not supported, but this needs a ")
+         << type;
+}
+
+static Value allocateLike(OpBuilder &builder, Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return memref::AllocOp::create(
+      builder, buffer.getLoc(),
+      MemRefType::get(type.getShape(), type.getElementType()));
+}
+
+/// Gives each buffer that flows through `branch` a fixed home, and copies to it
+/// wherever control flows. What is left of the flow is dead.
+static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
+  RegionBranchSuccessorMapping flow;
+  branch.getSuccessorOperandInputMapping(flow);
+  SmallVector<Operation *> senders{branch};
+  for (Region &region : branch->getRegions())
+    for (Block &block : region)
+      senders.push_back(block.getTerminator());
+
+  OpBuilder builder(branch);
+  DenseMap<Value, Value> homes;
+  DenseSet<Value> isHome;
+  SmallVector<SmallVector<std::pair<OpOperand *, Value>>> moves;
+  for (Operation *sender : senders) {
+    moves.emplace_back();
+    for (OpOperand &operand : sender->getOpOperands()) {
+      SmallVector<Value> receivers = flow.lookup(&operand);
+      if (receivers.empty() || !isa<BaseMemRefType>(operand.get().getType()))
+        continue;
+      if (failed(checkStatic(operand.get())))
+        return failure();
+      auto known = llvm::find_if(
+          receivers, [&](Value receiver) { return homes.contains(receiver); });
+      Value home = known != receivers.end()
+                       ? homes[*known]
+                       : allocateLike(builder, operand.get());
+      isHome.insert(home);
+      for (Value receiver : receivers) {
+        homes[receiver] = home;
+        receiver.replaceAllUsesWith(builder.createOrFold<memref::CastOp>(
+            branch.getLoc(), receiver.getType(), home));
+      }
+      moves.back().emplace_back(&operand, home);
+    }
+  }
+
+  for (auto [sender, sent] : llvm::zip_equal(senders, moves)) {
+    builder.setInsertionPoint(sender);
+    Location loc = branch.getLoc();
+    // The moves happen at once, so one must not see the effect of another.
+    SmallVector<Value> sources;
+    for (auto [operand, home] : sent) {
+      Value source = operand->get();
+      if (source != home && isHome.contains(getRootBuffer(source))) {
+        source = allocateLike(builder, source);
+        memref::CopyOp::create(builder, loc, operand->get(), source);
+      }
+      sources.push_back(source);
+    }
+    for (auto [move, source] : llvm::zip_equal(sent, sources)) {
+      auto [operand, home] = move;
+      if (source != home)
+        memref::CopyOp::create(builder, loc, source, home);
+      operand->set(builder.createOrFold<memref::CastOp>(
+          loc, operand->get().getType(), home));
+    }
+  }
+  return success();
+}
+
+namespace {
+struct HoistBuffers : rvp::impl::HoistBuffersBase<HoistBuffers> {
+  void runOnOperation() override {
+    func::FuncOp entry = getEntryFunction(getOperation());
+    if (!entry)
+      return signalPassFailure();
+    WalkResult pinned = entry.walk([](RegionBranchOpInterface branch) {
+      return WalkResult(pinCarriedBuffers(branch));
+    });
+    if (pinned.wasInterrupted())
+      return signalPassFailure();
+
+    SmallVector<memref::AllocOp> allocs;
+    entry.walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
+    for (memref::AllocOp alloc : llvm::reverse(allocs)) {
+      if (failed(checkStatic(alloc)))
+        return signalPassFailure();
+      alloc.removeAlignmentAttr();
+      alloc->moveBefore(&entry.front(), entry.front().begin());
+    }
+  }
+};
+} // namespace
