@@ -20,6 +20,7 @@ include(RVPFindLLVM)
 include(AddRVP)
 
 add_subdirectory(include/rvp)
+add_subdirectory(runtime)
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(RVP_BUILD_TESTS)

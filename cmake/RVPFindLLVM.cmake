@@ -6,6 +6,16 @@ if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
     "elsewhere, pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
 endif()
 
+# rvp-compile links in-process with lld, and clang turns runtime/ into bitcode.
+find_package(LLD CONFIG QUIET HINTS ${LLVM_CMAKE_DIR}/../lld)
+find_program(RVP_CLANG NAMES clang-22 clang HINTS ${LLVM_TOOLS_BINARY_DIR}
+  NAMES_PER_DIR)
+if(NOT LLD_FOUND OR NOT RVP_CLANG)
+  message(FATAL_ERROR
+    "rvp-mlir needs clang and the lld libraries of LLVM 22. On Debian 12, "
+    "install clang-22 and liblld-22-dev.")
+endif()
+
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)

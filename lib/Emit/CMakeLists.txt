@@ -1,0 +1,14 @@
+rvp_add_library(RVPEmit USES_MLIR
+  Assembly.cpp
+  CallGraph.cpp
+  CodeGenerator.cpp
+  Emit.cpp
+  EntryPoints.cpp
+  Executable.cpp
+  Header.cpp
+  Helpers.cpp
+  Listing.cpp
+  Startup.cpp
+  LINK RVPDialect RVPSupport RVPTarget lldELF lldCommon)
+target_include_directories(RVPEmit PRIVATE ${PROJECT_BINARY_DIR}/runtime)
+add_dependencies(RVPEmit rvp-runtime)

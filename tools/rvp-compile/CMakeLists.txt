@@ -1,0 +1,1 @@
+rvp_add_tool(rvp-compile rvp-compile.cpp LINK RVPDriver)

@@ -2,13 +2,77 @@
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "rvp/Driver/Session.h"
 #include "rvp/Pipeline/Pipeline.h"
+#include "rvp/Support/Error.h"
+#include "rvp/Support/InputFile.h"
+#include "rvp/Support/OutputFile.h"
+#include "rvp/Support/Tool.h"
+
+using namespace llvm;
+using namespace rvp;
+
+static constexpr StringLiteral kOverview =
+    R"(Runs the passes of rvp-mlir on MLIR.
+
+--rvp-pipeline='OPTION=VALUE ...' runs all of them. Its options are those of
+rvp-compile: march, mcpu, mabi, simd, optimize, entry, preserve-inputs, and
+max-flash and max-ram in bytes. Each pass also has a flag of its own name, and
+the other flags of mlir-opt work too.
+
+Example:
+  rvp-opt --rvp-pipeline='march=rv32imc_p0p9 simd=packed' model.mlir -o low.mlir
+)";
+
+/// The flags of mlir-opt that `--help` shows.
+static constexpr StringLiteral kShownFlags[] = {
+    "list-passes", "mlir-print-debuginfo", "mlir-print-ir-after-all",
+    "mlir-timing", "pass-pipeline"};
+
+static Error run(StringRef input, StringRef output,
+                 mlir::DialectRegistry &registry) {
+  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldListPasses() || config.shouldShowDialects()) {
+    std::ignore = mlir::MlirOptMain(outs(), MemoryBuffer::getMemBuffer(""),
+                                    registry, config);
+    return Error::success();
+  }
+  if (Error error = checkOutputPath(output))
+    return error;
+  auto file = readInputFile(input, kMaxModelBytes);
+  if (!file)
+    return file.takeError();
+  StringRef source = (*file)->getBuffer();
+  source.consume_front("\xEF\xBB\xBF");
+
+  // The stock driver would delete an older output when it fails.
+  std::string text;
+  raw_string_ostream os(text);
+  if (failed(mlir::MlirOptMain(
+          os,
+          MemoryBuffer::getMemBuffer(source, (*file)->getBufferIdentifier()),
+          registry, config)))
+    return makeError("");
+  return writeOutputFile(output, text);
+}
 
 int main(int argc, char **argv) {
+  Tool tool("rvp-opt", argc, argv);
+  cl::OptionCategory category("Options");
+  cl::opt<std::string> input(cl::Positional, cl::desc("[FILE]"), cl::init("-"),
+                             cl::cat(category));
+  cl::opt<std::string> output(
+      "o", cl::desc("File to write (default: standard output)"),
+      cl::value_desc("file"), cl::init("-"), cl::cat(category));
+
   mlir::DialectRegistry registry;
-  rvp::registerDialects(registry);
-  rvp::registerPasses();
+  registerDialects(registry);
+  registerPasses();
   mlir::registerTransformsPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "rvp-mlir optimizer\n", registry));
+  mlir::registerCLIOptions("rvp-opt", registry);
+  for (StringRef flag : kShownFlags)
+    if (cl::Option *option = cl::getRegisteredOptions().lookup(flag))
+      option->addCategory(category);
+  tool.parseCommandLine(kOverview, {&category});
+  return tool.finish(run(input, output, registry));
 }

@@ -1,0 +1,1 @@
+rvp_add_tool(rvp-translate rvp-translate.cpp LINK RVPDriver)

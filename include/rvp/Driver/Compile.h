@@ -1,0 +1,63 @@
+//===- Compile.h - From a model to code within budgets ----------*- C++ -*-===//
+
+#ifndef RVP_DRIVER_COMPILE_H
+#define RVP_DRIVER_COMPILE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "rvp/Emit/Emit.h"
+
+#include <functional>
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
+namespace rvp {
+
+/// Bytes of flash and of RAM. As a budget, 0 is no limit.
+struct Footprint {
+  int64_t flash = 0;
+  int64_t ram = 0;
+};
+
+/// The files of one sample: none, or one for each input and each output.
+struct SampleFiles {
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
+/// The strings are the rvp-compile flags of their names, and may be empty.
+struct CompileOptions {
+  std::string march;
+  std::string mcpu;
+  std::string mabi;
+  std::string simd;
+  std::string entry;
+  bool optimizeSize = false;
+  bool preserveInputs = false;
+  Footprint budget;
+  SampleFiles sample;
+  EmitOptions emit;
+  /// Called on each pass manager before it runs, to instrument it.
+  std::function<void(mlir::PassManager &)> configurePasses;
+};
+
+struct Compilation {
+  /// The module in the LLVM dialect.
+  mlir::OwningOpRef<mlir::ModuleOp> lowered;
+  CompiledModel model;
+};
+
+/// Compiles a module of TOSA or linalg to the fastest code that is found to fit
+/// the budget. An error without a message went to the context's diagnostics.
+llvm::Expected<Compilation> compile(mlir::ModuleOp source,
+                                    const CompileOptions &options);
+
+/// Reads `files` into `options`, as the tensors of the lowered `module`.
+llvm::Error readSample(mlir::ModuleOp module, const SampleFiles &files,
+                       EmitOptions &options);
+
+} // namespace rvp
+
+#endif // RVP_DRIVER_COMPILE_H

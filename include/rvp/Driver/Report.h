@@ -1,0 +1,28 @@
+//===- Report.h - What the compiler says of its result ----------*- C++ -*-===//
+
+#ifndef RVP_DRIVER_REPORT_H
+#define RVP_DRIVER_REPORT_H
+
+#include "rvp/Emit/Emit.h"
+
+namespace rvp {
+
+/// The `version` field of `--stats`.
+constexpr int64_t kStatsVersion = 1;
+
+/// One line with flash, arena and stack.
+std::string formatSummary(const CompiledModel &model);
+
+/// The text of `--explain`: what became of each layer, and why.
+std::string formatExplanation(const CompiledModel &model);
+
+/// The JSON of `--stats`.
+std::string formatStats(const CompiledModel &model);
+
+/// Returns a name from a model with its control characters escaped, so that it
+/// cannot steer a terminal.
+std::string formatName(llvm::StringRef name);
+
+} // namespace rvp
+
+#endif // RVP_DRIVER_REPORT_H

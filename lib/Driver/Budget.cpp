@@ -1,0 +1,133 @@
+//===- Budget.cpp - Searches for code that fits ---------------------------===//
+
+#include "rvp/Driver/Budget.h"
+
+#include "rvp/Driver/Report.h"
+#include "rvp/Support/Error.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace rvp;
+
+Expected<int64_t> rvp::parseByteCount(StringRef text) {
+  constexpr double kMaxBytes = 1e15;
+  std::string lower = text.trim().lower();
+  StringRef rest = lower;
+  double bytes = 0;
+  uint64_t integer = 0;
+  if (rest.consume_front("0x")) {
+    if (!rest.getAsInteger(16, integer))
+      bytes = static_cast<double>(integer);
+  } else {
+    StringRef number = rest.take_front(rest.find_first_not_of("0123456789."));
+    double unit = StringSwitch<double>(rest.drop_front(number.size()).ltrim())
+                      .Cases({"", "b"}, 1)
+                      .Cases({"k", "kb", "kib"}, 1 << 10)
+                      .Cases({"m", "mb", "mib"}, 1 << 20)
+                      .Cases({"g", "gb", "gib"}, 1 << 30)
+                      .Default(0);
+    // A fraction of a byte is more likely a separator of thousands.
+    if (number.getAsDouble(bytes) || (unit == 1 && number.contains('.')))
+      bytes = 0;
+    bytes *= unit;
+  }
+  if (bytes < 1 || bytes > kMaxBytes)
+    return makeError("'{0}' is not a size: give bytes above 0, as in 65536, "
+                     "64K or 1M",
+                     text);
+  return static_cast<int64_t>(bytes);
+}
+
+/// Returns by how much `model` passes each part of `budget`, or 0.
+static Footprint getExcess(const CompiledModel &model, Footprint budget) {
+  auto over = [](int64_t bytes, int64_t limit) {
+    return limit ? std::max<int64_t>(bytes - limit, 0) : 0;
+  };
+  return {over(model.getFlashBytes(), budget.flash),
+          over(model.getRamBytes(), budget.ram)};
+}
+
+/// Lists the regions with the most bytes.
+static void printLargest(raw_ostream &os, const CompiledModel &model,
+                         function_ref<int64_t(size_t)> getBytes) {
+  constexpr size_t kShown = 3;
+  std::vector<size_t> order(model.program.regions.size());
+  std::iota(order.begin(), order.end(), 0);
+  sort(order, [&](size_t a, size_t b) {
+    return std::pair(getBytes(b), a) < std::pair(getBytes(a), b);
+  });
+  order.resize(std::min(order.size(), kShown));
+  for (size_t index : order) {
+    const RegionInfo &region = model.program.regions[index];
+    os << formatv("\n    {0} bytes: '{1}' ({2})", getBytes(index),
+                  formatName(region.name), formatName(region.op));
+  }
+}
+
+static Error explainMiss(const CompiledModel &model, Footprint budget) {
+  const std::vector<RegionInfo> &regions = model.program.regions;
+  Footprint excess = getExcess(model, budget);
+  std::string text = "the model does not fit";
+  raw_string_ostream os(text);
+  if (excess.flash) {
+    os << formatv("\n  --max-flash={0}: the least that would fit is {1} bytes "
+                  "(code {2}, constants {3}). The largest layers:",
+                  budget.flash, model.getFlashBytes(), model.textBytes,
+                  model.rodataBytes);
+    printLargest(os, model, [&](size_t index) {
+      return model.regionCodeBytes[index] + regions[index].weightBytes;
+    });
+  }
+  if (excess.ram) {
+    os << formatv("\n  --max-ram={0}: the least that would fit is {1} bytes "
+                  "(arena {2}, stack {3}). The layers that set the peak:",
+                  budget.ram, model.getRamBytes(), model.program.arenaBytes,
+                  model.stackBytes);
+    printLargest(os, model,
+                 [&](size_t index) { return regions[index].liveBytes; });
+  }
+  return createStringError(text);
+}
+
+Expected<Compilation> rvp::compileWithin(Footprint budget, bool optimizeSize,
+                                         CompileOnce compileOnce) {
+  constexpr int kTries = 4;
+  Compilation result;
+  Footprint excess;
+  auto attempt = [&](Footprint goal, bool small) -> Error {
+    result = {};
+    if (Error error = compileOnce(goal, small).moveInto(result))
+      return error;
+    excess = getExcess(result.model, budget);
+    return Error::success();
+  };
+  auto fits = [&] { return !excess.flash && !excess.ram; };
+
+  Footprint goal = budget;
+  for (int round = 0; round < kTries; ++round) {
+    if (Error error = attempt(goal, optimizeSize))
+      return error;
+    if (fits())
+      return result;
+    // A cost model that was far inside its goal needs a longer step to move.
+    auto tighten = [&](int64_t &bytes, int64_t over, int64_t margin) {
+      if (over)
+        bytes = std::max<int64_t>(bytes - ((over + margin) << round), 1);
+      return over && bytes == 1;
+    };
+    bool spent = tighten(goal.flash, excess.flash, result.model.textBytes / 64);
+    spent |= tighten(goal.ram, excess.ram, 16);
+    if (spent)
+      break;
+  }
+
+  // The last try does not depend on the budget's figures, so the sizes in the
+  // error are sure to be reached when they are given as the budget.
+  if (Error error = attempt({budget.flash ? 1 : 0, budget.ram ? 1 : 0}, true))
+    return error;
+  if (fits())
+    return result;
+  return explainMiss(result.model, budget);
+}

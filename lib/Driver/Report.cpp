@@ -1,0 +1,121 @@
+//===- Report.cpp - What the compiler says of its result ------------------===//
+
+#include "rvp/Driver/Report.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace rvp;
+
+std::string rvp::formatName(StringRef name) {
+  std::string text;
+  for (unsigned char c : name)
+    if (isASCII(static_cast<char>(c)) && !isPrint(static_cast<char>(c)))
+      text += formatv("\\x{0:x-2}", unsigned(c));
+    else
+      text += static_cast<char>(c);
+  return text;
+}
+
+static StringRef getSIMD(bool packed) { return packed ? "packed" : "scalar"; }
+
+static int64_t getTotalMacs(const ProgramInfo &program) {
+  int64_t macs = 0;
+  for (const RegionInfo &region : program.regions)
+    macs += region.macs;
+  return macs;
+}
+
+std::string rvp::formatSummary(const CompiledModel &model) {
+  return formatv("{0}, {1}: flash {2} bytes (code {3}, constants {4}), "
+                 "RAM {5} bytes (arena {6}, stack {7})\n",
+                 model.target.getISAString(), getSIMD(model.program.packed),
+                 model.getFlashBytes(), model.textBytes, model.rodataBytes,
+                 model.getRamBytes(), model.program.arenaBytes,
+                 model.stackBytes);
+}
+
+std::string rvp::formatExplanation(const CompiledModel &model) {
+  std::string text;
+  raw_string_ostream os(text);
+  auto printField = [&](StringRef label, StringRef value) {
+    if (!value.empty())
+      os << formatv("  {0,-9}{1}\n", label, formatName(value));
+  };
+  for (auto [region, codeBytes] :
+       zip_equal(model.program.regions, model.regionCodeBytes)) {
+    os << formatName(region.name) << " (" << formatName(region.op) << ")\n";
+    printField("shapes", region.shapes);
+    printField("MACs", std::to_string(region.macs));
+    std::string simd = getSIMD(region.packed).str();
+    if (!region.packed && !region.reason.empty())
+      simd += ": " + region.reason;
+    printField("code", simd);
+    printField("tile", region.tile);
+    printField("bytes", formatv("code {0}, weights {1}, live RAM {2}",
+                                codeBytes, region.weightBytes, region.liveBytes)
+                            .str());
+  }
+  os << formatv("\n{0} regions, {1} multiply-accumulates (MACs). Shared code "
+                "counts for the first layer that calls it.\n",
+                model.program.regions.size(), getTotalMacs(model.program));
+  return text;
+}
+
+static json::Value getText(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+static json::Array getTensorStats(ArrayRef<TensorInfo> tensors) {
+  json::Array entries;
+  for (const TensorInfo &tensor : tensors) {
+    json::Object entry{{"name", getText(tensor.name)},
+                       {"type", tensor.type},
+                       {"shape", tensor.shape},
+                       {"offset", tensor.offset},
+                       {"bytes", tensor.getNumBytes()}};
+    if (tensor.scale) {
+      entry["scale"] = *tensor.scale;
+      entry["zero_point"] = tensor.zeroPoint.value_or(0);
+    }
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+std::string rvp::formatStats(const CompiledModel &model) {
+  const ProgramInfo &program = model.program;
+  json::Array regions;
+  for (auto [region, codeBytes] :
+       zip_equal(program.regions, model.regionCodeBytes)) {
+    json::Object entry{{"name", getText(region.name)},
+                       {"op", getText(region.op)},
+                       {"function", region.function},
+                       {"macs", region.macs},
+                       {"packed", region.packed},
+                       {"shapes", region.shapes},
+                       {"tile", region.tile},
+                       {"code_bytes", codeBytes},
+                       {"weight_bytes", region.weightBytes},
+                       {"live_bytes", region.liveBytes}};
+    if (!region.packed)
+      entry["reason"] = getText(region.reason);
+    regions.push_back(std::move(entry));
+  }
+  json::Value stats = json::Object{{"version", kStatsVersion},
+                                   {"march", model.target.getISAString()},
+                                   {"mcpu", model.target.cpu},
+                                   {"mabi", model.target.abi},
+                                   {"simd", getSIMD(program.packed)},
+                                   {"text_bytes", model.textBytes},
+                                   {"rodata_bytes", model.rodataBytes},
+                                   {"arena_bytes", program.arenaBytes},
+                                   {"state_bytes", program.stateBytes},
+                                   {"stack_bytes", model.stackBytes},
+                                   {"macs", getTotalMacs(program)},
+                                   {"inputs", getTensorStats(program.inputs)},
+                                   {"outputs", getTensorStats(program.outputs)},
+                                   {"regions", std::move(regions)}};
+  return formatv("{0:2}\n", stats);
+}

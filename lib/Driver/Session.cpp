@@ -1,0 +1,116 @@
+//===- Session.cpp - What the compiling tools share -----------------------===//
+
+#include "rvp/Driver/Session.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Driver/Report.h"
+#include "rvp/Import/LoadModel.h"
+#include "rvp/Pipeline/Pipeline.h"
+#include "rvp/Support/Error.h"
+#include "rvp/Support/InputFile.h"
+#include "rvp/Support/OutputFile.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace rvp;
+namespace cl = llvm::cl;
+
+Session::Session(StringRef tool, StringRef path) : tool(tool), path(path) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerTranslations(registry);
+  context.appendDialectRegistry(registry);
+  // An op may hold megabytes of weights.
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler(
+      [this](Diagnostic &diagnostic) { print(diagnostic); });
+}
+
+void Session::print(Diagnostic &diagnostic) const {
+  llvm::raw_ostream &os = llvm::errs();
+  switch (diagnostic.getSeverity()) {
+  case DiagnosticSeverity::Error:
+    llvm::WithColor::error(os, tool);
+    break;
+  case DiagnosticSeverity::Warning:
+    llvm::WithColor::warning(os, tool);
+    break;
+  case DiagnosticSeverity::Note:
+    llvm::WithColor::note(os, tool);
+    break;
+  case DiagnosticSeverity::Remark:
+    // Remarks say why a layer is scalar, which --explain shows.
+    return;
+  }
+
+  Location loc = diagnostic.getLocation();
+  if (auto place = loc->findInstanceOf<FileLineColLoc>()) {
+    os << place.getFilename().getValue() << ':';
+    if (place.getLine() != 0)
+      os << place.getLine() << ':' << place.getColumn() << ':';
+    os << ' ';
+  } else if (!isa<UnknownLoc>(loc)) {
+    os << path << ": ";
+  }
+  if (SmallVector<Layer> layers = getLayers(loc); !layers.empty())
+    os << "layer '" << formatName(layers.front().name) << "' ("
+       << formatName(layers.front().op) << "): ";
+  os << diagnostic << '\n';
+  for (Diagnostic &note : diagnostic.getNotes())
+    print(note);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> Session::load() {
+  auto file = readInputFile(path, kMaxModelBytes);
+  if (!file)
+    return file.takeError();
+  if (OwningOpRef<ModuleOp> module = loadModel(**file, &context))
+    return module;
+  return makeError("");
+}
+
+EmitFlags::EmitFlags(cl::OptionCategory &category)
+    : name("name",
+           cl::desc("Prefix of the C symbols and macros (default: model)"),
+           cl::value_desc("prefix"), cl::init("model"), cl::cat(category)),
+      markers("markers", cl::desc("How a profile tells the layers apart"),
+              cl::values(
+                  clEnumValN(Markers::Labels, "labels",
+                             "Addresses in an ELF section; no cost (default)"),
+                  clEnumValN(Markers::Counters, "counters",
+                             "Also read mcycle and minstret, for real boards"),
+                  clEnumValN(Markers::None, "none", "No markers")),
+              cl::init(Markers::Labels), cl::cat(category)),
+      embedInputs("embed-input",
+                  cl::desc("Build in this input; once for each input"),
+                  cl::value_desc("x.npy"), cl::cat(category)),
+      embedOutputs("embed-output",
+                   cl::desc("Build in the output that those inputs must give, "
+                            "as a self-test; once for each output"),
+                   cl::value_desc("y.npy"), cl::cat(category)) {}
+
+EmitOptions EmitFlags::getOptions() const {
+  EmitOptions options;
+  options.name = name;
+  options.markers = markers;
+  return options;
+}
+
+SampleFiles EmitFlags::getSample() const {
+  return {{embedInputs.begin(), embedInputs.end()},
+          {embedOutputs.begin(), embedOutputs.end()}};
+}
+
+llvm::Error EmitFlags::check(StringRef model,
+                             ArrayRef<std::string> outputs) const {
+  if (llvm::Error error = checkSymbolPrefix(name))
+    return addContext("--name", std::move(error));
+  std::vector<std::string> inputs{model.str()};
+  llvm::append_range(inputs, embedInputs);
+  llvm::append_range(inputs, embedOutputs);
+  for (const std::string &output : outputs)
+    if (llvm::Error error = checkOutputPath(output, inputs))
+      return error;
+  return llvm::Error::success();
+}

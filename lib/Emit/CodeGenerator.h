@@ -1,0 +1,40 @@
+//===- CodeGenerator.h - LLVM's RISC-V back end, tuned for tiles -*- C++
+//-*-===//
+
+#ifndef RVP_LIB_EMIT_CODEGENERATOR_H
+#define RVP_LIB_EMIT_CODEGENERATOR_H
+
+#include "CallGraph.h"
+#include "rvp/Target/Target.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <memory>
+
+namespace rvp {
+
+class CodeGenerator {
+public:
+  static llvm::Expected<CodeGenerator> create(const Target &target);
+
+  /// Sets the module's target and the attributes that all our code has.
+  void configure(llvm::Module &module) const;
+
+  /// Cleans up the functions that are not kernels.
+  void optimize(llvm::Module &module) const;
+
+  /// Returns the assembly of `module` and adds its functions to `calls`.
+  llvm::Expected<std::string> generate(llvm::Module &module,
+                                       CallGraph &calls) const;
+
+  /// Returns the relocatable ELF for `assembly`.
+  llvm::Expected<std::string> assemble(llvm::StringRef assembly) const;
+
+private:
+  explicit CodeGenerator(llvm::TargetMachine *machine) : machine(machine) {}
+
+  std::unique_ptr<llvm::TargetMachine> machine;
+};
+
+} // namespace rvp
+
+#endif // RVP_LIB_EMIT_CODEGENERATOR_H

@@ -1,0 +1,50 @@
+//===- Helpers.cpp - Arithmetic that a core lacks -------------------------===//
+
+#include "Helpers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+
+using namespace llvm;
+
+alignas(4) static constexpr unsigned char kBitcode32[] = {
+#include "Runtime32.inc"
+};
+alignas(4) static constexpr unsigned char kBitcode64[] = {
+#include "Runtime64.inc"
+};
+
+Expected<std::unique_ptr<Module>>
+rvp::loadHelpers(const std::set<std::string> &names, const Target &target,
+                 LLVMContext &context) {
+  StringRef bitcode = target.xlen == 32 ? toStringRef(ArrayRef(kBitcode32))
+                                        : toStringRef(ArrayRef(kBitcode64));
+  Expected<std::unique_ptr<Module>> parsed =
+      parseBitcodeFile(MemoryBufferRef(bitcode, "runtime"), context);
+  if (!parsed)
+    return parsed;
+  Module &module = **parsed;
+
+  for (const std::string &name : names) {
+    Function *function = module.getFunction(name);
+    if (!function || function->isDeclaration())
+      return createStringError("the model needs the function '" + name +
+                               "', which the compiler does not provide");
+  }
+  // The bitcode is for the least core; the model's target takes its place.
+  module.eraseNamedMetadata(module.getOrInsertModuleFlagsMetadata());
+  for (Function &function : module) {
+    function.removeFnAttr("target-cpu");
+    function.removeFnAttr("target-features");
+    if (!names.count(function.getName().str()))
+      function.deleteBody();
+  }
+  for (GlobalVariable &table : make_early_inc_range(module.globals())) {
+    table.removeDeadConstantUsers();
+    if (table.use_empty())
+      table.eraseFromParent();
+    else
+      table.setLinkage(GlobalValue::PrivateLinkage);
+  }
+  return parsed;
+}

@@ -1,0 +1,245 @@
+//===- rvp-compile.cpp - Compiles a model in one step ---------------------===//
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "rvp/Driver/Budget.h"
+#include "rvp/Driver/Report.h"
+#include "rvp/Driver/Session.h"
+#include "rvp/Pipeline/Pipeline.h"
+#include "rvp/Support/Error.h"
+#include "rvp/Support/OutputFile.h"
+#include "rvp/Support/Tool.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace rvp;
+
+static constexpr StringLiteral kTool = "rvp-compile";
+
+static constexpr StringLiteral kOverview =
+    R"(Compiles a TFLite, TOSA or linalg model to bare-metal RISC-V code.
+
+Examples:
+  rvp-compile kws.tflite -o kws.elf
+  rvp-compile kws.tflite --march=rv32imc_p0p9 --emit=obj --name=kws -o kws.o
+)";
+
+namespace {
+enum class Format : uint8_t { Elf, Object, Assembly, LLVM, MLIR };
+enum class Goal : uint8_t { Speed, Size };
+
+struct Flags {
+  cl::OptionCategory category{"Options"};
+  cl::cat cat{category};
+  cl::opt<std::string> model{cl::Positional, cl::desc("MODEL"), cat};
+  cl::opt<std::string> output{"o",
+                              cl::desc("File to write; - is standard output"),
+                              cl::value_desc("file"), cat};
+  cl::opt<std::string> march{
+      "march",
+      cl::desc("ISA, with p0p9, p0p20 or no P (default: rv32imc_p0p9)"),
+      cl::value_desc("isa"), cat};
+  cl::opt<std::string> mabi{
+      "mabi", cl::desc("ABI (default: the widest float ABI that the ISA has)"),
+      cl::value_desc("abi"), cat};
+  cl::opt<std::string> mcpu{"mcpu",
+                            cl::desc("Core preset; --mcpu=help lists them"),
+                            cl::value_desc("name"), cat};
+  cl::opt<std::string> simd{
+      "simd", cl::desc("packed (default where the ISA has P) or scalar"),
+      cl::value_desc("kind"), cat};
+  cl::opt<Goal> goal{
+      "optimize", cl::desc("What to favour"),
+      cl::values(
+          clEnumValN(Goal::Speed, "speed", "Fewest instructions (default)"),
+          clEnumValN(Goal::Size, "size", "Least flash and RAM")),
+      cl::init(Goal::Speed), cat};
+  cl::opt<Format> format{
+      "emit", cl::desc("What to write"),
+      cl::values(
+          clEnumValN(Format::Elf, "elf", "A program for a simulator (default)"),
+          clEnumValN(Format::Object, "obj", "An object and its C header"),
+          clEnumValN(Format::Assembly, "asm", "The object as assembly"),
+          clEnumValN(Format::LLVM, "llvm", "LLVM IR"),
+          clEnumValN(Format::MLIR, "mlir", "The LLVM dialect")),
+      cl::init(Format::Elf), cat};
+  cl::opt<std::string> entry{
+      "entry",
+      cl::desc("Function of an MLIR model (default: main, or the only one)"),
+      cl::value_desc("function"), cat};
+  cl::opt<std::string> maxFlash{
+      "max-flash", cl::desc("Budget for code and constants, as 65536 or 64K"),
+      cl::value_desc("bytes"), cat};
+  cl::opt<std::string> maxRam{"max-ram", cl::desc("Budget for arena and stack"),
+                              cl::value_desc("bytes"), cat};
+  cl::opt<bool> preserveInputs{
+      "preserve-inputs", cl::desc("Keep the inputs intact across a run"), cat};
+  cl::opt<std::string> stats{"stats",
+                             cl::desc("Write sizes and layers as JSON"),
+                             cl::value_desc("file"), cat};
+  cl::opt<bool> explain{"explain", cl::desc("Print what became of each layer"),
+                        cat};
+  EmitFlags emit{category};
+};
+} // namespace
+
+static Error parseBudget(const cl::opt<std::string> &flag, int64_t &bytes) {
+  if (!flag.getNumOccurrences())
+    return Error::success();
+  return addContext("--" + flag.ArgStr, parseByteCount(flag).moveInto(bytes));
+}
+
+static Expected<CompileOptions> getOptions(const Flags &flags) {
+  CompileOptions options;
+  options.march = flags.march;
+  options.mcpu = flags.mcpu;
+  options.mabi = flags.mabi;
+  options.simd = flags.simd;
+  options.entry = flags.entry;
+  options.optimizeSize = flags.goal == Goal::Size;
+  options.preserveInputs = flags.preserveInputs;
+  options.sample = flags.emit.getSample();
+  options.emit = flags.emit.getOptions();
+  if (Error error = parseBudget(flags.maxFlash, options.budget.flash))
+    return error;
+  if (Error error = parseBudget(flags.maxRam, options.budget.ram))
+    return error;
+
+  // An ELF's start-up code holds the sample; otherwise the self-test does.
+  if (flags.format != Format::Elf) {
+    options.emit.selfTest = !options.sample.outputs.empty();
+    if (!options.emit.selfTest && !options.sample.inputs.empty())
+      return makeError("outside an ELF, --embed-input is for the self-test, "
+                       "which needs --embed-output too");
+  }
+  return options;
+}
+
+static std::string getHeaderPath(const Flags &flags) {
+  SmallString<128> path(flags.output);
+  sys::path::replace_extension(path, "h");
+  return std::string(path);
+}
+
+static Error checkPaths(const Flags &flags) {
+  if (flags.model.empty())
+    return makeError("no model is given; try --help");
+  if (flags.output.empty())
+    return makeError("no output file is given; add -o FILE");
+  std::vector<std::string> outputs{flags.output};
+  if (flags.format == Format::Object) {
+    if (flags.output == "-" || flags.output == getHeaderPath(flags))
+      return makeError("--emit=obj writes the header beside the object, so -o "
+                       "must name a file such as model.o");
+    outputs.push_back(getHeaderPath(flags));
+  }
+  if (flags.stats.getNumOccurrences())
+    outputs.push_back(flags.stats);
+  return flags.emit.check(flags.model, outputs);
+}
+
+static Expected<std::string> render(Format format, Compilation &compilation) {
+  switch (format) {
+  case Format::Elf:
+    return emitExecutable(compilation.model);
+  case Format::Object:
+    return compilation.model.object;
+  case Format::Assembly:
+    return emitListing(compilation.model);
+  case Format::LLVM:
+    return emitLLVMIR(*compilation.lowered, compilation.model.options);
+  case Format::MLIR:
+    break;
+  }
+  std::string text;
+  raw_string_ostream(text) << *compilation.lowered << '\n';
+  return text;
+}
+
+static Error writeFiles(const Flags &flags, Compilation &compilation) {
+  const CompiledModel &model = compilation.model;
+  OutputFiles files;
+  if (flags.format == Format::Object)
+    if (Error error = files.add(getHeaderPath(flags), emitHeader(model)))
+      return error;
+  if (!flags.stats.empty())
+    if (Error error = files.add(flags.stats, formatStats(model)))
+      return error;
+
+  std::string report =
+      (flags.explain ? formatExplanation(model) : "") + formatSummary(model);
+  auto isStandardOutput = [](StringRef path) {
+    return path == "-" || path == "/dev/stdout";
+  };
+  if (isStandardOutput(flags.output) || isStandardOutput(flags.stats))
+    errs() << report;
+  else if (Error error = files.add("-", report))
+    return error;
+
+  // Linking resets the flags, so it comes last.
+  const std::string output = flags.output;
+  const Format format = flags.format;
+  Expected<std::string> bytes = render(format, compilation);
+  if (!bytes)
+    return bytes.takeError();
+  if (Error error = files.add(output, *bytes, format == Format::Elf))
+    return error;
+  return files.commit();
+}
+
+static Error run(const Flags &flags) {
+  if (flags.mcpu == "help") {
+    outs() << describeCPUs();
+    return Error::success();
+  }
+  Expected<rvp::Target> target =
+      rvp::Target::get(flags.march, flags.mcpu, flags.mabi);
+  if (!target)
+    return target.takeError();
+  if (Error error = checkPaths(flags))
+    return error;
+  Expected<CompileOptions> options = getOptions(flags);
+  if (!options)
+    return options.takeError();
+
+  mlir::DefaultTimingManager timings;
+  mlir::applyDefaultTimingManagerCLOptions(timings);
+  mlir::TimingScope timing = timings.getRootScope();
+  options->configurePasses = [&](mlir::PassManager &passes) {
+    // It fails only after a diagnostic, on flags that cannot be combined.
+    std::ignore = mlir::applyPassManagerCLOptions(passes);
+    passes.enableTiming(timing);
+  };
+
+  Session session(kTool, flags.model);
+  auto source = session.load();
+  if (!source)
+    return source.takeError();
+  Expected<Compilation> compilation = compile(**source, *options);
+  if (!compilation)
+    return compilation.takeError();
+  if (!target->hasP() && flags.simd.empty())
+    WithColor::note(errs(), kTool)
+        << "the code is scalar, because " << target->getISAString()
+        << " names no P extension. For packed code add _p0p9 or _p0p20 to "
+           "--march, or name the core with --mcpu (see --mcpu=help). "
+           "--simd=scalar silences this note.\n";
+  return writeFiles(flags, *compilation);
+}
+
+int main(int argc, char **argv) {
+  Tool tool(kTool, argc, argv);
+  // LLVM has a flag of this name, which its release builds do not use.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("stats"))
+    taken->removeArgument();
+  Flags flags;
+  registerPasses();
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerMLIRContextCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+  tool.parseCommandLine(kOverview, {&flags.category});
+  return tool.finish(run(flags));
+}

@@ -1,0 +1,118 @@
+//===- rvp-translate.cpp - The steps before and after rvp-opt -------------===//
+
+#include "mlir/IR/AsmState.h"
+#include "rvp/Driver/Session.h"
+#include "rvp/Import/TFLite.h"
+#include "rvp/Support/Error.h"
+#include "rvp/Support/InputFile.h"
+#include "rvp/Support/OutputFile.h"
+#include "rvp/Support/Tool.h"
+
+using namespace llvm;
+using namespace rvp;
+
+static constexpr StringLiteral kTool = "rvp-translate";
+
+static constexpr StringLiteral kOverview =
+    R"(Translates TFLite to MLIR, and MLIR that rvp-opt has lowered to an ELF.
+
+Example:
+  rvp-translate --import-tflite kws.tflite |
+    rvp-opt --rvp-pipeline='march=rv32imc_p0p9' |
+    rvp-translate --mlir-to-elf -o kws.elf
+)";
+
+namespace {
+enum class Action : uint8_t { None, Import, Link, ListOperators };
+
+struct Flags {
+  cl::OptionCategory category{"Options"};
+  cl::cat cat{category};
+  cl::opt<std::string> input{cl::Positional, cl::desc("[FILE]"), cl::init("-"),
+                             cat};
+  cl::opt<std::string> output{
+      "o", cl::desc("File to write (default: standard output)"),
+      cl::value_desc("file"), cl::init("-"), cat};
+  cl::opt<Action> action{
+      cl::desc("What to do"),
+      cl::values(clEnumValN(Action::Import, "import-tflite",
+                            "Print a TFLite model as TOSA and linalg"),
+                 clEnumValN(Action::Link, "mlir-to-elf",
+                            "Build the ELF of a module in the LLVM dialect"),
+                 clEnumValN(Action::ListOperators, "list-operators",
+                            "Print the TFLite operators that can be imported")),
+      cl::init(Action::None), cat};
+  cl::OptionCategory elfCategory{"Options of --mlir-to-elf"};
+  EmitFlags emit{elfCategory};
+};
+} // namespace
+
+static Expected<std::string> importModel(const Flags &flags) {
+  auto file = readInputFile(flags.input, kMaxModelBytes);
+  if (!file)
+    return file.takeError();
+  Session session(kTool, flags.input);
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      importTFLite(**file, session.getContext());
+  if (!module)
+    return makeError("");
+  std::string text;
+  raw_string_ostream os(text);
+  // The locations carry the layers' names.
+  module->print(os, mlir::OpPrintingFlags().enableDebugInfo());
+  return text;
+}
+
+static Expected<std::string> linkModule(const Flags &flags) {
+  Session session(kTool, flags.input);
+  auto module = session.load();
+  if (!module)
+    return module.takeError();
+  EmitOptions options = flags.emit.getOptions();
+  if (Error error = readSample(**module, flags.emit.getSample(), options))
+    return error;
+  Expected<CompiledModel> model = compileModule(**module, options);
+  if (!model)
+    return addContext(flags.input == "-" ? "<stdin>" : flags.input.getValue(),
+                      model.takeError());
+  return emitExecutable(*model);
+}
+
+static Expected<std::string> translate(const Flags &flags) {
+  switch (flags.action) {
+  case Action::Import:
+    return importModel(flags);
+  case Action::Link:
+    return linkModule(flags);
+  case Action::ListOperators: {
+    std::string text;
+    raw_string_ostream os(text);
+    printTFLiteOperators(os);
+    return text;
+  }
+  case Action::None:
+    break;
+  }
+  return makeError("give --import-tflite or --mlir-to-elf; try --help");
+}
+
+static Error run(const Flags &flags) {
+  if (Error error = flags.emit.check(flags.input, flags.output.getValue()))
+    return error;
+  // Linking resets the flags.
+  const std::string output = flags.output;
+  const bool isExecutable = flags.action == Action::Link;
+  Expected<std::string> bytes = translate(flags);
+  if (!bytes)
+    return bytes.takeError();
+  return writeOutputFile(output, *bytes, isExecutable);
+}
+
+int main(int argc, char **argv) {
+  Tool tool(kTool, argc, argv);
+  Flags flags;
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerMLIRContextCLOptions();
+  tool.parseCommandLine(kOverview, {&flags.category, &flags.elfCategory});
+  return tool.finish(run(flags));
+}
