@@ -1,0 +1,64 @@
+# Each target installs what it needs first. `make help` lists them.
+
+BUILD ?= build
+VENV ?= .venv
+CMAKE_FLAGS ?=
+# Set to `true` to leave the system's packages alone.
+INSTALL_PACKAGES ?= scripts/install-packages.sh
+
+TOOLS := rvp-compile rvp-sim rvp-opt rvp-translate
+DEMO := examples/keyword_spotter
+export RVP_BIN := $(abspath $(BUILD))/bin
+export PATH := $(RVP_BIN):$(abspath $(VENV))/bin:$(PATH)
+
+.NOTPARALLEL:
+.PHONY: all demo test test-sanitize lint deps baseline benchmark help configure
+.PHONY: packages-build packages-test packages-lint
+
+all: configure $(BUILD)/bin/rvp ## Build the tools and the plugin
+	cmake --build $(BUILD)
+
+demo: configure $(BUILD)/bin/rvp ## Compile a small model both ways and compare the profiles
+	cmake --build $(BUILD) --target $(TOOLS)
+	rvp compare $(DEMO)/model.tflite
+
+test: packages-test all $(VENV)/.test ## Run every test
+	cmake --build $(BUILD) --target check-rvp
+	pytest --numprocesses=auto --dist=loadgroup
+
+test-sanitize: packages-test ## Run every test under ASan and UBSan
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS='$(CMAKE_FLAGS) -DRVP_SANITIZE=ON'
+
+lint: packages-lint all $(VENV)/.lint ## Run clang-format, clang-tidy, ruff and mypy
+	scripts/lint.sh $(BUILD)
+
+deps: packages-build packages-test packages-lint $(VENV)/.test $(VENV)/.lint ## Only install
+
+baseline: all ## Record the instruction counts that the tests hold the compiler to
+	rvp bench regression --save-baseline python/tests/baseline.json
+
+benchmark: all ## Measure compile time and memory as models grow
+	python scripts/compile_time.py
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 16
+
+configure: packages-build
+	cmake -G Ninja -B $(BUILD) -C cmake/PreferClang.cmake $(CMAKE_FLAGS)
+
+packages-build packages-test packages-lint: packages-%:
+	@$(INSTALL_PACKAGES) $*
+
+$(VENV)/.run: pyproject.toml | packages-build
+	python3 scripts/create_venv.py $(VENV)
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
+	python3 scripts/create_venv.py $(VENV) verify $*
+	@touch $@
+
+$(BUILD)/bin/rvp: $(VENV)/.run
+	@mkdir -p $(@D)
+	@printf '#!/bin/sh\nRVP_BIN="%s" exec "%s" -m rvp "$$@"\n' \
+	  "$(RVP_BIN)" "$(abspath $(VENV))/bin/python" > $@
+	@chmod +x $@

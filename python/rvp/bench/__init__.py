@@ -1,0 +1,1 @@
+"""Runs a matrix of models, targets and flag sets, and holds it against a baseline."""

@@ -1,0 +1,105 @@
+"""The table of `rvp compare`."""
+
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from rvp.compare import Comparison, Row
+from rvp.profile import flash_bytes, ram_bytes
+from rvp.report import text
+
+_NAME_WIDTHS = (22, 48)
+_UNLIMITED = 10_000
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def console(stderr: bool = False) -> Console:
+    """Returns a console that takes no text for markup."""
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def new_table(names: Sequence[str], figures: Sequence[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, pad_edge=False)
+    for header in names:
+        table.add_column(header, no_wrap=True)
+    for header in figures:
+        table.add_column(header, justify="right", no_wrap=True)
+    return table
+
+
+def _width(table: Table) -> int:
+    return Console(width=_UNLIMITED).measure(table).maximum
+
+
+def print_table(table: Table) -> None:
+    """Prints at full width: a terminal may wrap a line, but no digit is cut."""
+    wide = console()
+    wide.width = _width(table)
+    wide.print(table)
+
+
+def _cells(comparison: Comparison, row: Row, build: int) -> list[str]:
+    first, cost = row.costs[0], row.costs[build]
+    counts = (first.instructions, cost.instructions, cost.packed, first.cycles, cost.cycles)
+    cells = [
+        *map(text.count, counts),
+        text.ratio(row.speedup(build)),
+        text.decimal(row.per_mac(build)),
+        text.percent(comparison.share(row, build)),
+    ]
+    if comparison.clock_hz:
+        cells += [text.decimal(comparison.milliseconds(row, each), 3) for each in (0, build)]
+    return cells
+
+
+def _pair_table(comparison: Comparison, build: int, reasons: list[str], name_width: int) -> Table:
+    first, label = (text.printable(comparison.builds[each].label) for each in (0, build))
+    headers = [f"{first}\ninstr", f"{label}\ninstr", "\nP instr"]
+    headers += [f"{first}\nest. cycles", f"{label}\nest. cycles", "speed-\nup", "instr/\nMAC"]
+    headers += ["share\nof time"]
+    if comparison.clock_hz:
+        headers += [f"{first}\nest. ms", f"{label}\nest. ms"]
+    table = new_table(["layer", "op"], headers)
+    if reasons:
+        table.add_column()
+    for layer in comparison.layers:
+        reason = layer.no_gain(build)
+        table.add_row(
+            text.short_name(layer.name, name_width),
+            text.short_name(layer.op, _NAME_WIDTHS[0]),
+            *_cells(comparison, layer, build),
+            *([f"[{reasons.index(reason) + 1}]"] if reason else []),
+        )
+    table.add_row("total", "", *_cells(comparison, comparison.total, build), style="bold")
+    return table
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """Prints a table for each build against the first."""
+    print(text.printable(comparison.title))
+    narrowest, widest = _NAME_WIDTHS
+    for build in range(1, len(comparison.builds)):
+        reasons = list(dict.fromkeys(filter(None, (x.no_gain(build) for x in comparison.layers))))
+        name_width = widest
+        if sys.stdout.isatty():
+            spare = console().width - _width(_pair_table(comparison, build, reasons, narrowest))
+            name_width = min(widest, narrowest + max(spare, 0))
+        print()
+        print_table(_pair_table(comparison, build, reasons, name_width))
+        for number, reason in enumerate(reasons, 1):
+            print(f"[{number}] No gain: {text.printable(reason)}")
+    print()
+    for each in comparison.builds:
+        summary = f"{each.label}: {each.profile['march']}"
+        if each.stats:
+            summary += f", flash {flash_bytes(each.stats):,} B, RAM {ram_bytes(each.stats):,} B"
+        print(text.printable(summary))
+    for line in comparison.caveats():
+        print(text.printable(line))

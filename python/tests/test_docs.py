@@ -1,0 +1,79 @@
+"""Runs the commands in the docs.
+
+A page's `sh` and `python` blocks run in order in one scratch folder. A block
+that installs, builds the project or takes minutes follows a comment
+`<!-- not run: REASON -->`.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from conftest import ROOT
+from rvp.reference import Reference
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
+BLOCK = re.compile(
+    r"^(?P<skip><!-- not run: .+ -->\n+)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$",
+    re.MULTILINE,
+)
+RUNNERS = {
+    "sh": ["bash", "-e", "-o", "pipefail", "-c"],
+    "bash": ["bash", "-e", "-o", "pipefail", "-c"],
+    "python": [sys.executable, "-c"],
+}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def prepare(folder: Path) -> dict[str, str]:
+    """Puts the files that the docs speak of into `folder`, and returns the environment."""
+    tools = Path(os.environ["RVP_BIN"])
+    for name in ("docs", "examples", "scripts", "test"):
+        (folder / name).symlink_to(ROOT / name)
+    (folder / "build").symlink_to(tools.parent)
+    model = Path(shutil.copy(ROOT / "examples" / "keyword_spotter" / "model.tflite", folder))
+    values = np.random.RandomState(0).randint(-128, 128, (1, 49, 10, 1)).astype(np.int8)
+    np.save(folder / "input.npy", values)
+    np.save(folder / "expected.npy", Reference(model.read_bytes()).run([values])[0])
+
+    launcher = folder / ".bin" / "rvp"
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m rvp "$@"\n')
+    launcher.chmod(0o755)
+    path = [launcher.parent, tools, Path(sys.executable).parent, os.environ["PATH"]]
+    return os.environ | {"PATH": os.pathsep.join(map(str, path))}
+
+
+@each_page
+def test_commands_run(page: Path, tmp_path: Path) -> None:
+    environment = prepare(tmp_path)
+    for block in BLOCK.finditer(page.read_text()):
+        if block["language"] in RUNNERS and not block["skip"]:
+            done = subprocess.run(
+                [*RUNNERS[block["language"]], block["text"]],
+                cwd=tmp_path,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=600,
+            )
+            assert done.returncode == 0, f"{block['text']}\n{done.stdout}\n{done.stderr}"
+
+
+@each_page
+def test_make_targets_and_links_exist(page: Path) -> None:
+    text = page.read_text()
+    targets = re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    commands = "\n".join(block["text"] for block in BLOCK.finditer(text))
+    named = re.findall(r"`make ([a-z-]+)", text) + re.findall(r"(?m)^make ([a-z-]+)", commands)
+    assert set(named) <= set(targets)
+    links = re.findall(r"\]\((?!\w+:)([^)#]+)", re.sub("`[^`\n]*`", "", BLOCK.sub("", text)))
+    assert [link for link in links if not (page.parent / link).exists()] == []
