@@ -58,7 +58,7 @@ def test_errors_carry_the_tools_message(program: rvp.Program, small_model: Path)
         rvp.compile("absent.tflite")
     with pytest.raises(rvp.Error, match="p0p9"):
         rvp.compile(small_model, march="rv32imcp")
-    with pytest.raises(rvp.Error, match="input0.*float32"):
+    with pytest.raises(rvp.Error, match=r"input0.*float32"):
         program.run(np.zeros((1, 8, 8, 4), np.float32))
     with pytest.raises(rvp.Error, match="instructions"):
         program.run(*program.random_inputs(), max_instructions=10)

@@ -20,9 +20,9 @@ class _Console(Console):
         raise BrokenPipeError
 
 
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False, width: int | None = None) -> Console:
     """Returns a console that takes no text for markup."""
-    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def new_table(names: Sequence[str], figures: Sequence[str]) -> Table:
@@ -35,14 +35,12 @@ def new_table(names: Sequence[str], figures: Sequence[str]) -> Table:
 
 
 def _width(table: Table) -> int:
-    return Console(width=_UNLIMITED).measure(table).maximum
+    return console(width=_UNLIMITED).measure(table).maximum
 
 
 def print_table(table: Table) -> None:
     """Prints at full width: a terminal may wrap a line, but no digit is cut."""
-    wide = console()
-    wide.width = _width(table)
-    wide.print(table)
+    console(width=_width(table)).print(table)
 
 
 def _cells(comparison: Comparison, row: Row, build: int) -> list[str]:
