@@ -2,13 +2,22 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   ConstantData.cpp
   DropUnitDims.cpp
   Evaluator.cpp
+  FitLinearForms.cpp
   FoldConstants.cpp
+  FuseElementwise.cpp
   Generalize.cpp
+  HoistBroadcasts.cpp
+  IntegerRanges.cpp
+  LinearForm.cpp
+  LowerApplyScale.cpp
   LowerTosa.cpp
   MakeSignless.cpp
+  NarrowArithmetic.cpp
   Pipelines.cpp
   PrepareEntry.cpp
   Refusals.cpp
+  ScalarCode.cpp
+  Tabulate.cpp
   Utils.cpp
 
   LINK RVPDialect)

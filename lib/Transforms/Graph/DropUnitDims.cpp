@@ -5,7 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Passes.h"
 
@@ -31,26 +31,10 @@ static ArrayRef<int64_t> getShape(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
 }
 
-static bool isReshape(Operation *op) {
-  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
-}
-
 static void replaceByReshape(PatternRewriter &rewriter, Operation *op,
                              Value value) {
   rewriter.replaceOp(op, createReshape(rewriter, op->getLoc(), value,
                                        getShape(op->getResult(0))));
-}
-
-template <typename Reshape>
-static LogicalResult composeReshapes(Reshape op, PatternRewriter &rewriter) {
-  Value source = op.getSrc();
-  unsigned length = 1;
-  for (; isReshape(source.getDefiningOp()); ++length)
-    source = source.getDefiningOp()->getOperand(0);
-  if (length <= countReshapes(getShape(source), getShape(op)))
-    return rewriter.notifyMatchFailure(op, "no shorter run exists");
-  replaceByReshape(rewriter, op, source);
-  return success();
 }
 
 static LogicalResult squeezeConcat(tensor::ConcatOp op,
@@ -151,9 +135,7 @@ struct DropUnitDims : rvp::impl::DropUnitDimsBase<DropUnitDims> {
     patterns.add(squeezeGeneric).add(squeezePad).add(squeezeConcat);
     patterns.add(squeezeExtractSlice).add(squeezeInsertSlice);
     patterns.add(squeezeExtract);
-    patterns.add(composeReshapes<tensor::CollapseShapeOp>);
-    patterns.add(composeReshapes<tensor::ExpandShapeOp>);
-    tensor::populateFoldTensorEmptyPatterns(patterns);
+    populateReshapeCompositionPatterns(patterns);
     (void)applyPatternsGreedily(getOperation(), std::move(patterns));
   }
 };

@@ -16,4 +16,21 @@ void rvp::buildImportPipeline(OpPassManager &pm) {
   function.addPass(createCSEPass());
 }
 
-void rvp::buildSimplifyPipeline(OpPassManager &pm) {}
+void rvp::buildSimplifyPipeline(OpPassManager &pm) {
+  OpPassManager &function = pm.nest<func::FuncOp>();
+  auto cleanUp = [&] {
+    function.addPass(createCanonicalizerPass());
+    function.addPass(createCSEPass());
+  };
+  function.addPass(createFuseElementwise());
+  cleanUp();
+  function.addPass(createFitLinearForms());
+  function.addPass(createTabulate());
+  cleanUp();
+  function.addPass(createNarrowArithmetic());
+  function.addPass(createLowerApplyScale());
+  cleanUp();
+  function.addPass(createHoistBroadcasts());
+  function.addPass(createFoldConstants());
+  cleanUp();
+}

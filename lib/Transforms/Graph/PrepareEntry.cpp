@@ -242,6 +242,26 @@ static DictionaryAttr describeEdge(Type type, DictionaryAttr given) {
   return attrs.getDictionary(type.getContext());
 }
 
+/// Arm's TFLite converter lists the names in one string, with commas between.
+static void nameEdges(func::FuncOp function) {
+  auto entry = function->getAttrOfType<DictionaryAttr>("tf.entry_function");
+  auto getNames = [&](StringRef key, unsigned count) {
+    SmallVector<StringRef> names;
+    if (auto list = entry ? entry.getAs<StringAttr>(key) : nullptr)
+      list.getValue().split(names, ',');
+    names.resize(names.size() == count ? count : 0);
+    return llvm::map_to_vector(names, [&](StringRef name) {
+      return StringAttr::get(function.getContext(), name);
+    });
+  };
+  for (auto [index, name] :
+       llvm::enumerate(getNames("inputs", function.getNumArguments())))
+    function.setArgAttr(index, kNameAttr, name);
+  for (auto [index, name] :
+       llvm::enumerate(getNames("outputs", function.getNumResults())))
+    function.setResultAttr(index, kNameAttr, name);
+}
+
 static void stripQuantizedTypes(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
     function.setArgAttrs(index,
@@ -337,6 +357,7 @@ struct PrepareEntry : rvp::impl::PrepareEntryBase<PrepareEntry> {
         other.erase();
     function->setPublic();
     nameLayers(*function);
+    nameEdges(*function);
 
     Refusals refusals(*function);
     makeConstantsDense(*function, refusals);

@@ -3,9 +3,11 @@
 #include "Utils.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 
 using namespace mlir;
+using namespace rvp;
 
 static DenseElementsAttr convertElements(DenseElementsAttr attr, Type element) {
   unsigned width = element.getIntOrFloatBitWidth();
@@ -68,7 +70,8 @@ groupDimensions(ArrayRef<int64_t> fine, ArrayRef<int64_t> coarse) {
   return groups;
 }
 
-unsigned rvp::countReshapes(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+/// The number of ops that `createReshape` builds.
+static unsigned countReshapes(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   if (from == to)
     return 0;
   return groupDimensions(from, to) || groupDimensions(to, from) ? 1 : 2;
@@ -88,6 +91,30 @@ Value rvp::createReshape(OpBuilder &builder, Location loc, Value value,
     return tensor::ExpandShapeOp::create(builder, loc, to, value, *groups);
   Value flat = createReshape(builder, loc, value, {from.getNumElements()});
   return createReshape(builder, loc, flat, shape);
+}
+
+bool rvp::isReshape(Operation *op) {
+  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
+}
+
+template <typename Reshape>
+static LogicalResult composeReshapes(Reshape op, PatternRewriter &rewriter) {
+  Value source = op.getSrc();
+  unsigned length = 1;
+  for (; isReshape(source.getDefiningOp()); ++length)
+    source = source.getDefiningOp()->getOperand(0);
+  ArrayRef<int64_t> shape = op.getResultType().getShape();
+  if (length <=
+      countReshapes(cast<ShapedType>(source.getType()).getShape(), shape))
+    return rewriter.notifyMatchFailure(op, "no shorter run exists");
+  rewriter.replaceOp(op, createReshape(rewriter, op.getLoc(), source, shape));
+  return success();
+}
+
+void rvp::populateReshapeCompositionPatterns(RewritePatternSet &patterns) {
+  patterns.add(composeReshapes<tensor::CollapseShapeOp>);
+  patterns.add(composeReshapes<tensor::ExpandShapeOp>);
+  tensor::populateFoldTensorEmptyPatterns(patterns);
 }
 
 linalg::GenericOp

@@ -17,9 +17,11 @@ void convertElementTypes(mlir::func::FuncOp function,
 mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Location loc,
                           mlir::Value value, llvm::ArrayRef<int64_t> shape);
 
-/// The number of reshapes that `createReshape` takes between two shapes.
-unsigned countReshapes(llvm::ArrayRef<int64_t> from,
-                       llvm::ArrayRef<int64_t> to);
+/// Whether `op`, which may be null, collapses or expands a shape.
+bool isReshape(mlir::Operation *op);
+
+/// Shortens each run of reshapes to what `createReshape` would build.
+void populateReshapeCompositionPatterns(mlir::RewritePatternSet &patterns);
 
 /// Creates a generic that computes each element of a new tensor of `type` from
 /// the same element of each of `inputs`.

@@ -1,0 +1,1 @@
+rvp_add_unittest(GraphTests LinearFormTest.cpp LINK RVPGraphTransforms)

@@ -95,4 +95,80 @@ def FoldConstants : Pass<"rvp-fold-constants", "mlir::func::FuncOp"> {
                            "mlir::tensor::TensorDialect"];
 }
 
+//===----------------------------------------------------------------------===//
+// Simplification
+//===----------------------------------------------------------------------===//
+
+def FuseElementwise : Pass<"rvp-fuse-elementwise", "mlir::func::FuncOp"> {
+  let summary = "Fuse elementwise generics into the generic that reads them";
+  let description = [{
+    Fuses where that saves a store and a load and repeats no work, also into a
+    reduction that would otherwise read a wide temporary. Reshapes move out of
+    the way. A widening op moves past slices, and a narrowing one before a
+    concatenation, so that the two meet. The fused op is in the layers of both.
+  }];
+  let dependentDialects = ["mlir::affine::AffineDialect",
+                           "mlir::tensor::TensorDialect"];
+}
+
+def FitLinearForms : Pass<"rvp-fit-linear-forms", "mlir::func::FuncOp"> {
+  let summary = "Replace a quantized add or subtract by one scaled sum";
+  let description = [{
+    A byte that is computed from two bytes becomes
+    `clamp((a * A + b * B + C) >> s)`, where constants exist that give the same
+    result for all 65,536 pairs. If no shift is fine enough, a high multiply
+    takes its place. Each byte is read as signed or unsigned, so that flips of
+    the top bit vanish. The body is judged by its results, not by its ops.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
+def Tabulate : Pass<"rvp-tabulate", "mlir::func::FuncOp"> {
+  let summary = "Replace functions of one byte by tables";
+  let description = [{
+    Whatever depends only on one integer with at most 256 values is evaluated
+    for each of them. It becomes a constant, a multiply and add, or a clamp if
+    it is one. Otherwise it becomes a `tensor.extract` from a constant, where the
+    instructions saved are worth the table's bytes.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::tensor::TensorDialect"];
+}
+
+def NarrowArithmetic : Pass<"rvp-narrow-arithmetic", "mlir::func::FuncOp"> {
+  let summary = "Simplify integer arithmetic by proved ranges";
+  let description = [{
+    In the bodies of generics, computes on `i32` what does not need `i64`,
+    merges clamps, erases those that change nothing, and moves flips of a byte's
+    top bit into zero points.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
+def LowerApplyScale : Pass<"rvp-lower-apply-scale", "mlir::func::FuncOp"> {
+  let summary = "Lower tosa.apply_scale to its cheapest exact form";
+  let description = [{
+    Chooses by the proved ranges of the operands, and by the clamp that follows:
+
+    | Form | Where |
+    | --- | --- |
+    | Q31 or high multiply, then a rounding shift or a second multiply | packed |
+    | 32-bit multiply, add and shift | the product fits a word |
+    | high multiply of the value shifted left | scalar RV32 |
+    | 64-bit arithmetic | otherwise |
+
+    The epilogue of an `rvp.conv` is left alone.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect", "rvp::RVPDialect"];
+}
+
+def HoistBroadcasts : Pass<"rvp-hoist-broadcasts", "mlir::func::FuncOp"> {
+  let summary = "Compute on a broadcast operand before it is broadcast";
+  let description = [{
+    Arithmetic that outer loops would repeat moves into a smaller generic. On
+    constants, `rvp-fold-constants` then removes that too.
+  }];
+  let dependentDialects = ["mlir::tensor::TensorDialect"];
+}
+
 #endif // RVP_TRANSFORMS_GRAPH_PASSES_TD
