@@ -1,5 +1,9 @@
 rvp_add_library(RVPTarget
+  Compressed.cpp
+  Disassembler.cpp
   ISAString.cpp
+  InlineAsm.cpp
+  Instruction.cpp
   Target.cpp
 
   LINK RVPSupport

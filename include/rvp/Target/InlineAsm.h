@@ -11,7 +11,13 @@ namespace rvp {
 
 /// Returns the `.insn` directive for a P instruction, with `$0`, `$1` and `$2`
 /// standing for rd, rs1 and rs2, and `immediate` as the raw field. Returns
-/// nothing if the target lacks the instruction or it is not portable.
+/// nothing if the target lacks the instruction, if it is not portable, or if
+/// Spike gets it wrong on ordinary operands.
+///
+/// The caller keeps clear of the corners where Spike departs from the text: in
+/// 0.9, a rounding shift by 1 of the largest value of a register (of a word for
+/// `kslraw.u`, `sraiw.u` and `kslra32.u`) and `rsub64` of the least; in 0.20, a
+/// shift count in a register that is as large as the lane's width.
 std::optional<std::string> getInlineAsm(const Target &target,
                                         llvm::StringRef mnemonic,
                                         unsigned immediate = 0);
