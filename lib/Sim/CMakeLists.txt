@@ -1,0 +1,18 @@
+rvp_add_library(RVPSim
+  BlockCache.cpp
+  Command.cpp
+  ControlRegisters.cpp
+  CycleModel.cpp
+  Executable.cpp
+  FloatUnit.cpp
+  HandlersRV32.cpp
+  HandlersRV64.cpp
+  HostInterface.cpp
+  Listing.cpp
+  Machine.cpp
+  Profile.cpp
+  Profiler.cpp
+  Simulation.cpp
+
+  LINK RVPSupport RVPTarget
+)

@@ -29,13 +29,12 @@ int64_t TensorInfo::getNumElements() const {
   return count;
 }
 
-/// Names come from the model, and JSON holds only UTF-8.
-static std::string toText(StringRef bytes) {
+std::string rvp::toValidUTF8(StringRef bytes) {
   return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
 }
 
 json::Value rvp::toJSON(const TensorInfo &info) {
-  json::Object object{{"name", toText(info.name)},
+  json::Object object{{"name", toValidUTF8(info.name)},
                       {"type", info.type},
                       {"shape", info.shape},
                       {"offset", info.offset}};
@@ -51,9 +50,9 @@ json::Value rvp::toJSON(const TensorInfo &info) {
 }
 
 json::Value rvp::toJSON(const RegionInfo &info) {
-  json::Object object{{"name", toText(info.name)},
-                      {"op", toText(info.op)},
-                      {"function", toText(info.function)},
+  json::Object object{{"name", toValidUTF8(info.name)},
+                      {"op", toValidUTF8(info.op)},
+                      {"function", toValidUTF8(info.function)},
                       {"macs", info.macs},
                       {"packed", info.packed},
                       {"weight_bytes", info.weightBytes},
@@ -62,7 +61,7 @@ json::Value rvp::toJSON(const RegionInfo &info) {
                            {"shapes", &info.shapes},
                            {"tile", &info.tile}})
     if (!text->empty())
-      object[key] = toText(*text);
+      object[key] = toValidUTF8(*text);
   if (info.output)
     object["output"] = *info.output;
   return object;

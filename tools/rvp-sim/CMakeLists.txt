@@ -1,0 +1,1 @@
+rvp_add_tool(rvp-sim rvp-sim.cpp LINK RVPSim)

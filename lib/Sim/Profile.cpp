@@ -1,0 +1,123 @@
+//===- Profile.cpp - What each part of a program cost ---------------------===//
+
+#include "rvp/Sim/Profile.h"
+
+#include "rvp/Support/ProgramInfo.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Unicode.h"
+
+using namespace llvm;
+using namespace rvp;
+using namespace rvp::sim;
+
+std::string rvp::sim::makePrintable(StringRef name) {
+  if (sys::unicode::columnWidthUTF8(name) >= 0)
+    return name.str();
+  std::string text;
+  raw_string_ostream os(text);
+  printEscapedString(name, os);
+  return text;
+}
+
+static void writeCounts(const Counts &counts, json::OStream &json) {
+  json.attribute("instructions", counts.instructions);
+  json.attribute("packed", counts.packed);
+  json.attribute("cycles", counts.cycles);
+}
+
+static void writeRegion(const RegionProfile &region, json::OStream &json) {
+  json.attribute("name", toValidUTF8(region.name));
+  json.attribute("op", region.op);
+  if (!region.model.empty())
+    json.attribute("model", toValidUTF8(region.model));
+  json.attribute("calls", region.calls);
+  json.attribute("macs", region.macs);
+  writeCounts(region.counts, json);
+  if (!region.mix.empty())
+    json.attributeObject("mix", [&] {
+      for (const auto &[mnemonic, count] : region.mix)
+        json.attribute(mnemonic, count);
+    });
+}
+
+std::string rvp::sim::formatProfileJSON(const Profile &profile) {
+  std::string text;
+  raw_string_ostream os(text);
+  json::OStream json(os, /*IndentSize=*/2);
+  json.object([&] {
+    json.attribute("version", profileVersion);
+    json.attribute("march", profile.march);
+    if (!profile.mcpu.empty())
+      json.attribute("mcpu", profile.mcpu);
+    json.attribute("cycles_are_estimates", true);
+    json.attributeObject("total", [&] { writeCounts(profile.total, json); });
+    json.attributeArray("regions", [&] {
+      for (const RegionProfile &region : profile.regions)
+        json.object([&] { writeRegion(region, json); });
+    });
+  });
+  return text + "\n";
+}
+
+static std::string formatShare(uint64_t part, uint64_t whole) {
+  return formatv("{0:P1}", whole == 0 ? 0.0 : double(part) / double(whole));
+}
+
+static void printMix(const RegionProfile &region, raw_ostream &os) {
+  std::vector<std::pair<std::string, uint64_t>> mix(region.mix.begin(),
+                                                    region.mix.end());
+  sort(mix, [](auto &a, auto &b) {
+    return std::tie(b.second, a.first) < std::tie(a.second, b.first);
+  });
+  os << "\nInstruction mix of " << makePrintable(region.name) << "\n";
+  for (const auto &[mnemonic, count] : mix)
+    os << formatv("  {0,-14} {1,14:N} {2,6}\n", mnemonic, count,
+                  formatShare(count, region.counts.instructions));
+}
+
+void rvp::sim::printProfileTable(const Profile &profile, raw_ostream &os) {
+  // The name comes last, so that it can have any length.
+  using Row = std::array<std::string, 8>;
+  constexpr size_t opColumn = 6;
+  std::vector<Row> rows = {{"calls", "instructions", "packed", "est. cycles",
+                            "share", "instr/MAC", "op", "region"}};
+  auto addRow = [&](const RegionProfile &region, std::string calls) {
+    const Counts &counts = region.counts;
+    std::string perMAC = "-";
+    if (region.macs != 0)
+      perMAC =
+          formatv("{0:F2}", double(counts.instructions) / double(region.macs));
+    rows.push_back({std::move(calls), formatv("{0:N}", counts.instructions),
+                    formatv("{0:N}", counts.packed),
+                    formatv("{0:N}", counts.cycles),
+                    formatShare(counts.cycles, profile.total.cycles), perMAC,
+                    makePrintable(region.op).substr(0, 40),
+                    makePrintable(region.model.empty()
+                                      ? region.name
+                                      : region.model + ": " + region.name)});
+  };
+  RegionProfile total;
+  total.name = "total";
+  total.counts = profile.total;
+  for (const RegionProfile &region : profile.regions) {
+    addRow(region, utostr(region.calls));
+    total.macs += region.macs;
+  }
+  addRow(total, "");
+
+  std::array<size_t, 8> widths = {};
+  for (const Row &row : rows)
+    for (auto [width, cell] : zip(widths, row))
+      width = std::max(width, cell.size());
+  for (const Row &row : rows) {
+    for (size_t i = 0; i < opColumn; ++i)
+      os << right_justify(row[i], widths[i]) << "  ";
+    os << left_justify(row[opColumn], widths[opColumn]) << "  " << row.back()
+       << "\n";
+  }
+  os << profile.march << ": instructions are exact, cycles are an estimate.\n";
+  for (const RegionProfile &region : profile.regions)
+    if (!region.mix.empty())
+      printMix(region, os);
+}
