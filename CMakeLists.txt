@@ -17,6 +17,7 @@ option(RVP_BUILD_TESTS "Build the tests" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(RVPFindLLVM)
+include(RVPSanitizers)
 include(AddRVP)
 
 add_subdirectory(include/rvp)

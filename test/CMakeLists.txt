@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 add_custom_target(rvp-unittests)
+add_subdirectory(fuzz)
 add_subdirectory(Sim/Tools)
 add_subdirectory(unit)
 

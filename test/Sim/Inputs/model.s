@@ -52,7 +52,8 @@ stack:
 .ifdef NO_MARKERS
   .4byte VERSION, 4, 0, 2f - 1f, run, .Lafter, .Lend
 .else
-  .4byte VERSION, 4, 2, 2f - 1f, run, .Lsum, .Lcopy, .Lafter, .Lend
+  .4byte VERSION, 4, 2, 2f - 1f
+  .4byte run, .Lsum, .Lcopy, .Lafter, .Lend
 .endif
 1:
   .ascii "{\"version\":1,\"march\":\"rv32im_p0p9\",\"arena_bytes\":12,"
