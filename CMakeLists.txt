@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(rvp-mlir VERSION 0.1.0 LANGUAGES C CXX)
+project(rvp-mlir VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiler and simulator for models on the RISC-V P extension")
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +16,10 @@ endif()
 
 option(RVP_BUILD_TESTS "Build the tests" ON)
 
+# find_package(rvp) must work for any target, so no folder names the host.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
+include(GNUInstallDirs)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(RVPFindLLVM)
 include(RVPSanitizers)
@@ -27,3 +32,4 @@ add_subdirectory(tools)
 if(RVP_BUILD_TESTS)
   add_subdirectory(test)
 endif()
+include(RVPInstall)

@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%plugin", os.path.join(config.rvp_binary_dir, "lib", "libRVPPlugin.so")),
+    ("%model", os.path.join(config.rvp_source_dir, "examples", "keyword_spotter", "model.tflite")),
     ("%rvp_source", config.rvp_source_dir),
     ("%rvp_build", config.rvp_binary_dir),
 ]

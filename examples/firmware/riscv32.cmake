@@ -1,0 +1,7 @@
+# A toolchain file for an RV32IMC core. GCC need not know about P.
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_SYSTEM_PROCESSOR riscv32)
+set(CMAKE_C_COMPILER riscv64-unknown-elf-gcc)
+set(CMAKE_C_FLAGS_INIT "-march=rv32imc -mabi=ilp32 -Os -Wall -ffreestanding")
+set(CMAKE_ASM_FLAGS_INIT "-march=rv32imc -mabi=ilp32")
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
