@@ -2,6 +2,8 @@
 
 #include "rvp/Pipeline/Pipeline.h"
 
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Conversion/Passes.h"
 #include "rvp/Pipeline/Passes.h"
@@ -12,18 +14,36 @@
 
 using namespace mlir;
 
+/// Upstream's own lowering, as a reference for speed and for results.
+static void buildPlainLoops(OpPassManager &pm) {
+  rvp::buildBufferizePipeline(pm);
+  rvp::buildRegionPipeline(pm);
+  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createTosaToArithPass({/*includeApplyRescale=*/true}));
+}
+
+static void buildTiledCode(OpPassManager &pm,
+                           const rvp::PipelineOptions &options) {
+  using namespace rvp;
+  buildSimplifyPipeline(pm);
+  buildBufferizePipeline(pm);
+  buildRegionPipeline(pm);
+  buildLoopPipeline(pm);
+  pm.addPass(createVectorToRVP());
+}
+
 void rvp::buildPipeline(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(
       createSetTarget({options.march, options.mcpu, options.mabi, options.simd,
                        options.optimize, options.preserveInputs}));
+  pm.addPass(createPrepareEntry({options.entry}));
   buildImportPipeline(pm);
-
-  buildSimplifyPipeline(pm);
-
-  buildBufferizePipeline(pm);
-
-  buildRegionPipeline(pm);
-  buildLoopPipeline(pm);
+  if (options.optimize == "none")
+    buildPlainLoops(pm);
+  else
+    buildTiledCode(pm, options);
+  pm.addPass(createRVPToLLVM());
+  buildLowerToLLVMPipeline(pm);
 }
 
 void rvp::registerPasses() {

@@ -3,6 +3,7 @@
 #ifndef RVP_CONVERSION_PASSES_H
 #define RVP_CONVERSION_PASSES_H
 
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -12,6 +13,9 @@ namespace rvp {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "rvp/Conversion/Passes.h.inc"
+
+/// Adds the patterns of `convert-vector-to-rvp`.
+void populateVectorToRVPPatterns(mlir::RewritePatternSet &patterns);
 
 } // namespace rvp
 

@@ -17,7 +17,7 @@ def SetTarget : Pass<"rvp-set-target", "mlir::ModuleOp"> {
     Option<"mcpu", "mcpu", "std::string", "", "Core preset">,
     Option<"mabi", "mabi", "std::string", "", "ABI">,
     Option<"simd", "simd", "std::string", "", "packed or scalar">,
-    Option<"optimize", "optimize", "std::string", "", "speed or size">,
+    Option<"optimize", "optimize", "std::string", "", "speed, size or none">,
     Option<"preserveInputs", "preserve-inputs", "bool", "false",
            "Keep inputs intact across a run">,
   ];

@@ -15,7 +15,7 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<std::string> mabi{*this, "mabi", llvm::cl::desc("ABI")};
   Option<std::string> simd{*this, "simd", llvm::cl::desc("packed or scalar")};
   Option<std::string> optimize{*this, "optimize",
-                               llvm::cl::desc("speed or size")};
+                               llvm::cl::desc("speed, size or none")};
   Option<std::string> entry{*this, "entry", llvm::cl::desc("Entry function")};
   Option<int64_t> maxFlash{*this, "max-flash",
                            llvm::cl::desc("Bytes of code and constants"),

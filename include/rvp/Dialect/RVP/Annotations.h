@@ -24,6 +24,8 @@ constexpr llvm::StringLiteral kTileAttr = "rvp.tile";
 constexpr llvm::StringLiteral kReasonAttr = "rvp.reason";
 /// On a call of a kernel: the bytes of its packed weights.
 constexpr llvm::StringLiteral kWeightBytesAttr = "rvp.weight_bytes";
+/// On a vector.contract whose sum is proved to fit its accumulator.
+constexpr llvm::StringLiteral kBoundedAttr = "rvp.bounded";
 /// On a function that holds register tiles, whose order LLVM must keep.
 constexpr llvm::StringLiteral kKernelAttr = "rvp.kernel";
 /// On an op whose result holds each byte with its top bit flipped.

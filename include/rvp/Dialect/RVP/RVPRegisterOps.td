@@ -41,13 +41,20 @@ def RVP_SubSatOp : RVP_LaneOp<"sub_sat", RVP_NarrowLanes> {
   let summary = "signed saturating subtract of each lane";
 }
 
-def RVP_MinOp : RVP_LaneOp<"min", RVP_NarrowLanes, (ins UnitAttr:$isUnsigned),
-                           "(`unsigned` $isUnsigned^)? "> {
+class RVP_ExtremumOp<string mnemonic>
+    : RVP_LaneOp<mnemonic, AnyTypeOf<[RVP_NarrowLanes, RVP_Words]>,
+                 (ins UnitAttr:$isUnsigned), "(`unsigned` $isUnsigned^)? "> {
+  let description = [{
+    Words must be between 0 and 32767, because RV32 cores with P 0.9 compare
+    nothing wider than a halfword.
+  }];
+}
+
+def RVP_MinOp : RVP_ExtremumOp<"min"> {
   let summary = "minimum of each lane";
 }
 
-def RVP_MaxOp : RVP_LaneOp<"max", RVP_NarrowLanes, (ins UnitAttr:$isUnsigned),
-                           "(`unsigned` $isUnsigned^)? "> {
+def RVP_MaxOp : RVP_ExtremumOp<"max"> {
   let summary = "maximum of each lane";
 }
 
@@ -67,7 +74,8 @@ def RVP_MulHOp : RVP_LaneOp<"mulh", RVP_Words, (ins UnitAttr:$round),
                             "(`round` $round^)? "> {
   let summary = "high half of the signed product of each word";
   let description = [{
-    `lhs * rhs >> 32`, or with `round`, `(lhs * rhs + 2^31) >> 32`.
+    `lhs * rhs >> 32`, or with `round`, `(lhs * rhs + 2^31) >> 32`. The first
+    form needs no P on `i32`.
   }];
 }
 

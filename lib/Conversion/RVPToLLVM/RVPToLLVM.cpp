@@ -1,0 +1,317 @@
+//===- RVPToLLVM.cpp - Lower rvp ops for one generation of P --------------===//
+
+#include "InstructionBuilder.h"
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "rvp/Conversion/Passes.h"
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_RVPTOLLVM
+#include "rvp/Conversion/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+using Rewriter = ConversionPatternRewriter;
+
+static Value addBytes(OpBuilder &builder, Location loc, Value base,
+                      LLVM::GEPArg bytes) {
+  return LLVM::GEPOp::create(builder, loc, base.getType(), builder.getI8Type(),
+                             base, ArrayRef(bytes));
+}
+
+static Value addConstant(OpBuilder &builder, Location loc, Value base,
+                         int64_t bytes) {
+  if (bytes == 0)
+    return base;
+  // A constant index of a GEP has 29 bits.
+  if (llvm::isInt<LLVM::kGEPConstantBitWidth>(bytes))
+    return addBytes(builder, loc, base, int32_t(bytes));
+  Value index =
+      LLVM::ConstantOp::create(builder, loc, builder.getI32Type(), bytes);
+  return addBytes(builder, loc, base, index);
+}
+
+static unsigned getAlignment(Type type) {
+  return llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
+}
+
+namespace {
+
+/// Turns pointers into LLVM's and register vectors into integers.
+class RegisterTypeConverter : public TypeConverter {
+public:
+  explicit RegisterTypeConverter(const Target &target) : target(target) {
+    addConversion([](Type type) { return type; });
+    addConversion([](PointerType type) -> Type {
+      return LLVM::LLVMPointerType::get(type.getContext());
+    });
+    addConversion([](VectorType type) -> Type {
+      if (!isRegisterVector(type))
+        return type;
+      return IntegerType::get(type.getContext(),
+                              type.getNumElements() *
+                                  type.getElementTypeBitWidth());
+    });
+  }
+
+  const Target &target;
+};
+
+/// Lowers an op with one result to what `Derived::lower` returns.
+template <typename Derived, typename OpTy>
+struct Lowering : OpConversionPattern<OpTy> {
+  using OpConversionPattern<OpTy>::OpConversionPattern;
+
+  LogicalResult matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
+                                Rewriter &rewriter) const override {
+    Type type = this->getTypeConverter()->convertType(op->getResultTypes()[0]);
+    FailureOr<Value> result =
+        static_cast<const Derived *>(this)->lower(op, adaptor, type, rewriter);
+    if (failed(result))
+      return failure();
+    rewriter.replaceOp(op, *result);
+    return success();
+  }
+
+  const Target &getTarget() const {
+    return this->template getTypeConverter<RegisterTypeConverter>()->target;
+  }
+};
+
+template <typename OpTy>
+struct LowerRegisterOp : Lowering<LowerRegisterOp<OpTy>, OpTy> {
+  using Lowering<LowerRegisterOp, OpTy>::Lowering;
+
+  FailureOr<Value> lower(Operation *op, typename OpTy::Adaptor adaptor,
+                         Type type, Rewriter &rewriter) const {
+    const Target &target = this->getTarget();
+    if (type.getIntOrFloatBitWidth() > target.xlen)
+      return op->emitOpError() << "is wider than a register of RV32";
+    auto function = op->getParentOfType<func::FuncOp>();
+    bool ordered = function && function->hasAttr(kKernelAttr);
+    return InstructionBuilder(rewriter, op->getLoc(), target, ordered)
+        .build(op, adaptor.getOperands());
+  }
+};
+
+struct LowerAddress : Lowering<LowerAddress, AddressOp> {
+  using Lowering::Lowering;
+
+  Value lower(AddressOp op, OpAdaptor adaptor, Type, Rewriter &rewriter) const {
+    LowerToLLVMOptions options(getContext());
+    options.overrideIndexBitwidth(getTarget().xlen);
+    LLVMTypeConverter converter(getContext(), options);
+    MemRefType type = op.getBuffer().getType();
+    auto descriptor = UnrealizedConversionCastOp::create(
+        rewriter, op.getLoc(), converter.convertType(type),
+        adaptor.getBuffer());
+    return MemRefDescriptor(descriptor.getResult(0))
+        .bufferPtr(rewriter, op.getLoc(), converter, type);
+  }
+};
+
+struct LowerAdvance : Lowering<LowerAdvance, AdvanceOp> {
+  using Lowering::Lowering;
+
+  Value lower(AdvanceOp op, OpAdaptor adaptor, Type type,
+              Rewriter &rewriter) const {
+    Location loc = op.getLoc();
+    Value base = adaptor.getBase();
+    int64_t bytes = op.getBytes();
+    if (!op.getOrdered() || !llvm::isInt<31>(bytes))
+      return addConstant(rewriter, loc, base, bytes);
+
+    auto addImmediate = [&](Value value, int64_t immediate) {
+      return buildInlineAsm(rewriter, loc, value.getType(),
+                            llvm::formatv("addi $0, $1, {0}", immediate).str(),
+                            "=r,r", value, /*ordered=*/true);
+    };
+    int64_t first = std::clamp<int64_t>(bytes, -2048, 2047);
+    if (first == bytes)
+      return addImmediate(base, bytes);
+    if (llvm::isInt<12>(bytes - first))
+      return addImmediate(addImmediate(base, first), bytes - first);
+
+    int64_t low = llvm::SignExtend64<12>(bytes);
+    Value offset = buildInlineAsm(
+        rewriter, loc, rewriter.getIntegerType(getTarget().xlen),
+        llvm::formatv("lui $0, {0}", ((bytes - low) >> 12) & 0xfffff).str(),
+        "=r", {}, /*ordered=*/true);
+    if (low != 0)
+      offset = addImmediate(offset, low);
+    return addBytes(rewriter, loc, base, offset);
+  }
+};
+
+struct LowerIndex : Lowering<LowerIndex, IndexOp> {
+  using Lowering::Lowering;
+
+  Value lower(IndexOp op, OpAdaptor adaptor, Type, Rewriter &rewriter) const {
+    Value bytes = adaptor.getBytes();
+    if (bytes.getType().isIndex())
+      bytes = arith::IndexCastOp::create(
+          rewriter, op.getLoc(), rewriter.getIntegerType(getTarget().xlen),
+          bytes);
+    return addBytes(rewriter, op.getLoc(), adaptor.getBase(), bytes);
+  }
+};
+
+struct LowerDiffers : Lowering<LowerDiffers, DiffersOp> {
+  using Lowering::Lowering;
+
+  Value lower(DiffersOp op, OpAdaptor adaptor, Type, Rewriter &rewriter) const {
+    return LLVM::ICmpOp::create(rewriter, op.getLoc(), LLVM::ICmpPredicate::ne,
+                                adaptor.getLhs(), adaptor.getRhs());
+  }
+};
+
+struct LowerLoad : Lowering<LowerLoad, LoadOp> {
+  using Lowering::Lowering;
+
+  Value lower(LoadOp op, OpAdaptor adaptor, Type type,
+              Rewriter &rewriter) const {
+    Value address =
+        addConstant(rewriter, op.getLoc(), adaptor.getBase(), op.getOffset());
+    return LLVM::LoadOp::create(rewriter, op.getLoc(), type, address,
+                                getAlignment(type), op.getOrdered());
+  }
+};
+
+struct LowerStore : OpConversionPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(StoreOp op, OpAdaptor adaptor,
+                                Rewriter &rewriter) const override {
+    Value address =
+        addConstant(rewriter, op.getLoc(), adaptor.getBase(), op.getOffset());
+    Value value = adaptor.getValue();
+    rewriter.replaceOpWithNewOp<LLVM::StoreOp>(
+        op, value, address, getAlignment(value.getType()), op.getOrdered());
+    return success();
+  }
+};
+
+struct LowerConstant : Lowering<LowerConstant, arith::ConstantOp> {
+  using Lowering::Lowering;
+
+  Value lower(arith::ConstantOp op, OpAdaptor, Type type,
+              Rewriter &rewriter) const {
+    APInt bits(type.getIntOrFloatBitWidth(), 0);
+    for (auto [index, lane] :
+         llvm::enumerate(cast<DenseIntElementsAttr>(op.getValue())))
+      bits.insertBits(lane, index * lane.getBitWidth());
+    return LLVM::ConstantOp::create(rewriter, op.getLoc(), type, bits);
+  }
+};
+
+template <typename ArithOp, typename LLVMOp>
+struct LowerBitwise : Lowering<LowerBitwise<ArithOp, LLVMOp>, ArithOp> {
+  using Lowering<LowerBitwise, ArithOp>::Lowering;
+
+  Value lower(ArithOp op, typename ArithOp::Adaptor adaptor, Type,
+              Rewriter &rewriter) const {
+    return LLVMOp::create(rewriter, op.getLoc(), adaptor.getLhs(),
+                          adaptor.getRhs());
+  }
+};
+
+struct LowerExtract : Lowering<LowerExtract, vector::ExtractOp> {
+  using Lowering::Lowering;
+
+  FailureOr<Value> lower(vector::ExtractOp op, OpAdaptor adaptor, Type type,
+                         Rewriter &rewriter) const {
+    if (op.hasDynamicPosition() || op.getNumIndices() != 1 || !type.isInteger())
+      return rewriter.notifyMatchFailure(op, "not one known lane");
+    Location loc = op.getLoc();
+    Value word = adaptor.getSource();
+    if (int64_t shift =
+            op.getStaticPosition()[0] * type.getIntOrFloatBitWidth())
+      word = LLVM::AShrOp::create(
+          rewriter, loc, word,
+          LLVM::ConstantOp::create(rewriter, loc, word.getType(), shift));
+    if (word.getType() != type)
+      word = LLVM::TruncOp::create(rewriter, loc, type, word);
+    return word;
+  }
+};
+
+struct LowerBroadcast : Lowering<LowerBroadcast, vector::BroadcastOp> {
+  using Lowering::Lowering;
+
+  FailureOr<Value> lower(vector::BroadcastOp op, OpAdaptor adaptor, Type type,
+                         Rewriter &rewriter) const {
+    if (!op.getSourceType().isInteger())
+      return rewriter.notifyMatchFailure(op, "not a scalar");
+    Location loc = op.getLoc();
+    Value lane = adaptor.getSource();
+    if (lane.getType() == type)
+      return lane;
+    APInt ones =
+        APInt::getSplat(type.getIntOrFloatBitWidth(),
+                        APInt(lane.getType().getIntOrFloatBitWidth(), 1));
+    Value wide = LLVM::ZExtOp::create(rewriter, loc, type, lane);
+    Value factor = LLVM::ConstantOp::create(rewriter, loc, type, ones);
+    return Value(LLVM::MulOp::create(rewriter, loc, wide, factor));
+  }
+};
+
+struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
+  void runOnOperation() override {
+    MLIRContext *context = &getContext();
+    Target isa = getCodegenOptions(getOperation()).target;
+    RegisterTypeConverter converter(isa);
+
+    ConversionTarget target(*context);
+    target.addIllegalDialect<RVPDialect>();
+    target.addLegalDialect<LLVM::LLVMDialect>();
+    target.addLegalOp<UnrealizedConversionCastOp>();
+    target.addDynamicallyLegalOp<func::FuncOp>([&](func::FuncOp op) {
+      return converter.isSignatureLegal(op.getFunctionType());
+    });
+    target.addDynamicallyLegalDialect<arith::ArithDialect, func::FuncDialect,
+                                      vector::VectorDialect>(
+        [&](Operation *op) { return converter.isLegal(op); });
+
+    RewritePatternSet patterns(context);
+    patterns.add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers,
+                 LowerLoad, LowerStore, LowerConstant, LowerExtract,
+                 LowerBroadcast, LowerBitwise<arith::AndIOp, LLVM::AndOp>,
+                 LowerBitwise<arith::OrIOp, LLVM::OrOp>,
+                 LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
+    addRegisterOps<AddOp, SubOp, AddSatOp, SubSatOp, MinOp, MaxOp, MulQOp,
+                   MulHOp, MulHAddOp, MulAddOp, RoundingShiftOp, ClipOp, DotOp,
+                   CombineOp>(patterns, converter);
+    populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
+                                                                   converter);
+    populateCallOpTypeConversionPattern(patterns, converter);
+    populateReturnOpTypeConversionPattern(patterns, converter);
+    scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                         target);
+
+    ConversionConfig config;
+    config.foldingMode = DialectConversionFoldingMode::Never;
+    config.buildMaterializations = false;
+    if (failed(applyPartialConversion(getOperation(), target,
+                                      std::move(patterns), config)))
+      signalPassFailure();
+  }
+
+  template <typename... Ops>
+  static void addRegisterOps(RewritePatternSet &patterns,
+                             const TypeConverter &converter) {
+    patterns.add<LowerRegisterOp<Ops>...>(converter, patterns.getContext());
+  }
+};
+
+} // namespace

@@ -1,0 +1,174 @@
+//===- VectorToRVP.cpp - Select P operations ------------------------------===//
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "rvp/Conversion/Passes.h"
+#include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Dialect/RVP/RVPOps.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_VECTORTORVP
+#include "rvp/Conversion/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+/// Replaces `op`, and erases the producers that only it used.
+static void replaceWithProducers(PatternRewriter &rewriter, Operation *op,
+                                 Value replacement,
+                                 ArrayRef<Operation *> producers) {
+  rewriter.replaceOp(op, replacement);
+  for (Operation *producer :
+       llvm::SmallSetVector<Operation *, 2>(producers.begin(), producers.end()))
+    if (producer->use_empty())
+      rewriter.eraseOp(producer);
+}
+
+namespace {
+
+/// %a = arith.extsi %w : vector<2x4xi8> to vector<2x4xi32>
+/// %b = arith.extui %x : vector<2x4xi8> to vector<2x4xi32>
+/// vector.contract {(i, k), (i, k) -> (i)} %a, %b, %acc
+///   =>
+/// rvp.dot %acc, %w, %x {rhsUnsigned}
+struct SelectDot : OpRewritePattern<vector::ContractionOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(vector::ContractionOp op,
+                                PatternRewriter &rewriter) const override {
+    AffineMap both = rewriter.getMultiDimIdentityMap(2);
+    if (op.getKind() != vector::CombiningKind::ADD ||
+        op.getIndexingMapsArray() !=
+            SmallVector<AffineMap>{both, both, both.getMajorSubMap(1)})
+      return rewriter.notifyMatchFailure(op, "not a sum along each row");
+    Operation *lhs = op.getLhs().getDefiningOp();
+    Operation *rhs = op.getRhs().getDefiningOp();
+    if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(lhs) ||
+        !isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(rhs))
+      return rewriter.notifyMatchFailure(op, "operands are not widened");
+    auto lanes = cast<VectorType>(lhs->getOperand(0).getType());
+    unsigned bits = lanes.getElementTypeBitWidth();
+    if (lanes != rhs->getOperand(0).getType() || !isRegisterVector(lanes) ||
+        (bits != 8 && bits != 16) || lanes.getDimSize(1) * bits != 32 ||
+        !getElementTypeOrSelf(op.getType()).isInteger(32))
+      return rewriter.notifyMatchFailure(op, "a row is not one word");
+    bool lhsUnsigned = isa<arith::ExtUIOp>(lhs);
+    bool rhsUnsigned = isa<arith::ExtUIOp>(rhs);
+    if (bits != 8 && (lhsUnsigned || rhsUnsigned))
+      return rewriter.notifyMatchFailure(op, "halfwords must be signed");
+
+    Value dot =
+        DotOp::create(rewriter, op.getLoc(), op.getType(), op.getAcc(),
+                      lhs->getOperand(0), rhs->getOperand(0), lhsUnsigned,
+                      rhsUnsigned, op->hasAttr(kBoundedAttr));
+    replaceWithProducers(rewriter, op, dot, {lhs, rhs});
+    return success();
+  }
+};
+
+/// arith.addi %a, %b : vector<4xi8>  =>  rvp.add %a, %b
+template <typename ArithOp, typename LaneOp>
+struct SelectLanes : OpRewritePattern<ArithOp> {
+  using OpRewritePattern<ArithOp>::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(ArithOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!isRegisterVector(op.getType()))
+      return rewriter.notifyMatchFailure(op, "not one register wide");
+    if constexpr (llvm::is_one_of<LaneOp, MinOp, MaxOp>::value) {
+      if (getElementTypeOrSelf(op.getType()).getIntOrFloatBitWidth() > 16)
+        return rewriter.notifyMatchFailure(op, "lanes are too wide");
+      rewriter.replaceOpWithNewOp<LaneOp>(
+          op, op.getLhs(), op.getRhs(),
+          isa<arith::MinUIOp, arith::MaxUIOp>(op));
+    } else {
+      rewriter.replaceOpWithNewOp<LaneOp>(op, op.getLhs(), op.getRhs());
+    }
+    return success();
+  }
+};
+
+/// minsi(maxsi(%x, -128), 127)  =>  rvp.clip %x, 7
+template <typename OuterOp, typename InnerOp>
+struct SelectClip : OpRewritePattern<OuterOp> {
+  using OpRewritePattern<OuterOp>::OpRewritePattern;
+
+  /// Returns the operand of `op` that is compared with the constant `bound`.
+  static Value getBounded(Operation *op, APInt &bound) {
+    for (unsigned i : {1, 0})
+      if (matchPattern(op->getOperand(i), m_ConstantInt(&bound)))
+        return op->getOperand(1 - i);
+    return nullptr;
+  }
+
+  LogicalResult matchAndRewrite(OuterOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(32))
+      return rewriter.notifyMatchFailure(op, "not a word");
+    APInt low, high;
+    Value half = getBounded(op, high);
+    Operation *inner = half ? half.getDefiningOp<InnerOp>() : nullptr;
+    Value input = inner ? getBounded(inner, low) : nullptr;
+    if (!input)
+      return rewriter.notifyMatchFailure(op, "not a clamp to constants");
+    if (isa<arith::MaxSIOp>(op))
+      std::swap(low, high);
+    if (high.isNegative() || !high.isMask() || (!low.isZero() && low != ~high))
+      return rewriter.notifyMatchFailure(op, "bounds are no power of two");
+
+    Value clip = ClipOp::create(rewriter, op.getLoc(), input, high.countr_one(),
+                                low.isZero());
+    replaceWithProducers(rewriter, op, clip, {inner});
+    return success();
+  }
+};
+
+/// addi(%acc, muli(%a, %b))  =>  rvp.mul_add %acc, %a, %b
+struct SelectMulAdd : OpRewritePattern<arith::AddIOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(arith::AddIOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(32))
+      return rewriter.notifyMatchFailure(op, "not a word");
+    for (unsigned i : {1, 0}) {
+      auto product = op->getOperand(i).getDefiningOp<arith::MulIOp>();
+      Value acc = op->getOperand(1 - i);
+      // The instruction overwrites the addend, so a constant needs a copy.
+      if (!product || !product->hasOneUse() ||
+          product->getBlock() != op->getBlock() ||
+          matchPattern(acc, m_Constant()))
+        continue;
+      Value sum = MulAddOp::create(rewriter, op.getLoc(), acc, product.getLhs(),
+                                   product.getRhs());
+      replaceWithProducers(rewriter, op, sum, {product});
+      return success();
+    }
+    return rewriter.notifyMatchFailure(op, "adds no product of its own");
+  }
+};
+
+struct VectorToRVP : rvp::impl::VectorToRVPBase<VectorToRVP> {
+  void runOnOperation() override {
+    if (!getCodegenOptions(getOperation()).packed)
+      return;
+    RewritePatternSet patterns(&getContext());
+    populateVectorToRVPPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+  }
+};
+
+} // namespace
+
+void rvp::populateVectorToRVPPatterns(RewritePatternSet &patterns) {
+  patterns.add<
+      SelectDot, SelectMulAdd, SelectClip<arith::MinSIOp, arith::MaxSIOp>,
+      SelectClip<arith::MaxSIOp, arith::MinSIOp>,
+      SelectLanes<arith::AddIOp, AddOp>, SelectLanes<arith::SubIOp, SubOp>,
+      SelectLanes<arith::MinSIOp, MinOp>, SelectLanes<arith::MinUIOp, MinOp>,
+      SelectLanes<arith::MaxSIOp, MaxOp>, SelectLanes<arith::MaxUIOp, MaxOp>>(
+      patterns.getContext());
+}
