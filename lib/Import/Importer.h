@@ -1,0 +1,69 @@
+//===- Importer.h - Walks the subgraphs of a model --------------*- C++ -*-===//
+
+#ifndef RVP_LIB_IMPORT_IMPORTER_H
+#define RVP_LIB_IMPORT_IMPORTER_H
+
+#include "Layer.h"
+#include "Variables.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <set>
+
+namespace rvp::tflite {
+
+struct OperatorInfo;
+
+/// Builds `@main`, with every subgraph that it calls inlined. A refused layer
+/// does not stop the import, so that one message can list them all.
+class Importer {
+public:
+  Importer(ArrayRef<Subgraph> graphs, mlir::ModuleOp module);
+
+  /// Fails if anything was refused.
+  LogicalResult importMain();
+  ArrayRef<std::string> getRefusals() const { return refusals.getArrayRef(); }
+
+  /// Inlines a subgraph on behalf of `caller`, and returns its outputs.
+  FailureOr<SmallVector<Value>> call(Layer &caller, int64_t index,
+                                     ArrayRef<Value> arguments);
+  /// Counts `count` unrolled operators against the limit.
+  LogicalResult countOperators(Layer &layer, int64_t count);
+  /// Returns the value of a tensor that depends on constants alone, or null.
+  mlir::DenseElementsAttr evaluate(Value tensor);
+  Variables &getVariables() { return variables; }
+
+private:
+  /// The values of one subgraph's tensors, by their index.
+  using Frame = llvm::DenseMap<int32_t, Value>;
+
+  SmallVector<Value> importSubgraph(const Subgraph &graph,
+                                    ArrayRef<Value> arguments);
+  void importOperator(const Subgraph &graph, const Operator &op, Frame &frame);
+  LogicalResult importLayer(Layer &layer, const Operator &op,
+                            StringRef inputDefect);
+  LogicalResult checkSignature(Layer &layer, const OperatorInfo &info);
+  Value finishResult(Layer &layer, const Tensor &tensor, Value result);
+  /// Returns the value of a tensor, or null and the reason in `defect`.
+  Value read(const Subgraph &graph, int32_t index, Frame &frame,
+             std::string &defect);
+  Value createPlaceholder(const Tensor &tensor);
+  mlir::DictionaryAttr describe(const Tensor &tensor);
+  bool isOverLimit() const;
+
+  ArrayRef<Subgraph> graphs;
+  mlir::ModuleOp module;
+  TensorBuilder builder;
+  Variables variables;
+  llvm::DenseMap<const Tensor *, Value> constants;
+  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
+      refusals;
+  int64_t numOperators = 0;
+  int64_t constantBytes = 0;
+  int64_t depth = 0;
+  int64_t foldingBudget = 1 << 22;
+};
+
+} // namespace rvp::tflite
+
+#endif // RVP_LIB_IMPORT_IMPORTER_H

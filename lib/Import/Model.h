@@ -1,0 +1,74 @@
+//===- Model.h - A TFLite file with its indices checked ---------*- C++ -*-===//
+
+#ifndef RVP_LIB_IMPORT_MODEL_H
+#define RVP_LIB_IMPORT_MODEL_H
+
+#include "Schema_generated.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace rvp::tflite {
+
+using schema::Activation;
+using schema::Opcode;
+using schema::TensorType;
+using Shape = llvm::SmallVector<int64_t>;
+
+/// Returns the number of elements, or INT64_MAX if that overflows.
+int64_t countElements(llvm::ArrayRef<int64_t> shape);
+/// Returns the bits of an element, or 0 for a type that the importer lacks.
+unsigned getBitWidth(TensorType type);
+/// Returns the limit that a tensor passes, or an empty string.
+std::string checkLimits(llvm::ArrayRef<int64_t> shape, unsigned bitWidth);
+
+std::string toString(TensorType type);
+std::string toString(llvm::ArrayRef<int64_t> shape);
+
+struct Tensor {
+  std::string name;
+  TensorType type = TensorType::FLOAT32;
+  /// As stored, which can be stale.
+  Shape shape;
+  bool hasUnknownSize = false;
+  bool isVariable = false;
+  llvm::ArrayRef<float> scales;
+  llvm::ArrayRef<llvm::support::little64_t> zeroPoints;
+  int64_t quantizedAxis = 0;
+  /// The value of a constant, in the file.
+  llvm::ArrayRef<uint8_t> data;
+  /// Why no layer can use this tensor, or empty.
+  std::string defect;
+};
+
+struct Operator {
+  Opcode opcode = Opcode::CUSTOM;
+  std::string customCode;
+  /// Indices of tensors. An absent optional input is -1.
+  llvm::ArrayRef<int32_t> inputs;
+  llvm::ArrayRef<int32_t> outputs;
+  const schema::Operator *table = nullptr;
+
+  /// As TFLite names it, or else its custom code or number.
+  std::string getName() const;
+};
+
+struct Subgraph {
+  std::vector<Tensor> tensors;
+  llvm::ArrayRef<int32_t> inputs;
+  llvm::ArrayRef<int32_t> outputs;
+  std::vector<Operator> operators;
+};
+
+/// Returns the subgraphs, the main one first. They point into `file`, which
+/// must be aligned to 8 bytes.
+llvm::Expected<std::vector<Subgraph>> readModel(llvm::StringRef file);
+
+} // namespace rvp::tflite
+
+#endif // RVP_LIB_IMPORT_MODEL_H

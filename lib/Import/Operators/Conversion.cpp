@@ -1,0 +1,80 @@
+//===- Conversion.cpp - Changes of type and of scale ----------------------===//
+
+#include "OperatorTable.h"
+#include "Unary.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace rvp::tflite {
+
+static LogicalResult importQuantize(Layer &layer) {
+  Operand input = layer.getInput(0);
+  Quantization out = layer.getOutputQuantization();
+  if (input.isFloat()) {
+    if (!isNarrow(out.type))
+      return layer.refuse("float32 cannot be quantised to {0}",
+                          toString(out.type));
+    return yieldUnary(layer, [&](Scalar x) { return out.quantize(x); });
+  }
+  Quantization in = layer.getQuantization(input);
+  if (in.type == out.type && in.scale == out.scale &&
+      in.zeroPoint == out.zeroPoint)
+    return layer.yield(input.value);
+  Multiplier multiplier = layer.getMultiplier(double(in.scale) / out.scale);
+  return yieldUnary(layer, [&](Scalar x) {
+    return out.store(multiply(in.center(x), multiplier, in.getBound()));
+  });
+}
+
+static LogicalResult importDequantize(Layer &layer) {
+  Operand input = layer.getInput(0);
+  if (input.getType() == TensorType::FLOAT16)
+    return yieldUnary(layer, [](Scalar x) { return x.toFloat(); });
+  return layer.yield(layer.dequantize(input));
+}
+
+/// Converts to an integer as C does, but saturates where C is undefined.
+static Scalar truncate(Scalar x, TensorType type) {
+  bool isLong = type == TensorType::INT64 || type == TensorType::UINT32;
+  double limit = isLong ? 0x1p63 : 0x1p31;
+  Scalar inRange =
+      min(max(x.like(-limit), x), std::nextafter(float(limit), 0.0F));
+  return inRange.floatToInt(isLong ? 64 : 32).toInt(getBitWidth(type));
+}
+
+static LogicalResult importCast(Layer &layer) {
+  TensorType from = layer.getInput(0).getType(), to = layer.getOutput().type;
+  if (from == to)
+    return layer.yield(layer.getInput(0).value);
+  return yieldUnary(layer, [&](Scalar x) {
+    if (to == TensorType::BOOL)
+      return x != 0;
+    if (to == TensorType::FLOAT32)
+      return (from == TensorType::UINT32 ? x.toInt(64, /*isUnsigned=*/true)
+                                         : widen(x, from))
+          .toFloat();
+    return x.isFloat() ? truncate(x.toFloat(), to)
+                       : x.toInt(getBitWidth(to), isUnsigned(from));
+  });
+}
+
+ArrayRef<OperatorInfo> getConversionOperators() {
+  static constexpr OperatorInfo kOperators[] = {
+      {Opcode::CAST, importCast, {1, 0, kAny}, kAny, Code::Scalar},
+      {Opcode::DEQUANTIZE,
+       importDequantize,
+       {1, 0, kFloat},
+       kQuantized | kInt4 | kHalf,
+       Code::Scalar,
+       "One scale, or one for each channel"},
+      {Opcode::QUANTIZE,
+       importQuantize,
+       {1, 0, kQuantized | kInt32},
+       kQuantized | kInt32 | kFloat,
+       Code::Table},
+  };
+  return kOperators;
+}
+
+} // namespace rvp::tflite
