@@ -4,6 +4,7 @@
 #include "Startup.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
@@ -67,6 +68,26 @@ public:
 private:
   std::vector<std::string> paths;
 };
+
+/// Hides the program's flags from lld, which resets all that it finds and
+/// registers a `march` and an `mcpu` of its own.
+class HiddenFlags {
+public:
+  HiddenFlags() { exchange(); }
+  HiddenFlags(const HiddenFlags &) = delete;
+  HiddenFlags &operator=(const HiddenFlags &) = delete;
+  ~HiddenFlags() { exchange(); }
+
+private:
+  void exchange() {
+    cl::SubCommand &command = cl::SubCommand::getTopLevel();
+    std::swap(command.OptionsMap, named);
+    std::swap(command.PositionalOpts, positional);
+  }
+
+  decltype(cl::SubCommand::OptionsMap) named;
+  decltype(cl::SubCommand::PositionalOpts) positional;
+};
 } // namespace
 
 Expected<std::string> rvp::emitExecutable(const CompiledModel &model) {
@@ -87,6 +108,7 @@ Expected<std::string> rvp::emitExecutable(const CompiledModel &model) {
   // lld keeps its state in globals.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
+  HiddenFlags hidden;
   std::string messages;
   raw_string_ostream os(messages);
   lld::Result result = lld::lldMain(

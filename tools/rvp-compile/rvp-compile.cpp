@@ -160,7 +160,13 @@ static Expected<std::string> render(Format format, Compilation &compilation) {
 
 static Error writeFiles(const Flags &flags, Compilation &compilation) {
   const CompiledModel &model = compilation.model;
+  Expected<std::string> bytes = render(flags.format, compilation);
+  if (!bytes)
+    return bytes.takeError();
   OutputFiles files;
+  if (Error error =
+          files.add(flags.output, *bytes, flags.format == Format::Elf))
+    return error;
   if (flags.format == Format::Object)
     if (Error error = files.add(getHeaderPath(flags), emitHeader(model)))
       return error;
@@ -176,15 +182,6 @@ static Error writeFiles(const Flags &flags, Compilation &compilation) {
   if (isStandardOutput(flags.output) || isStandardOutput(flags.stats))
     errs() << report;
   else if (Error error = files.add("-", report))
-    return error;
-
-  // Linking resets the flags, so it comes last.
-  const std::string output = flags.output;
-  const Format format = flags.format;
-  Expected<std::string> bytes = render(format, compilation);
-  if (!bytes)
-    return bytes.takeError();
-  if (Error error = files.add(output, *bytes, format == Format::Elf))
     return error;
   return files.commit();
 }

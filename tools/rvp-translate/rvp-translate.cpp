@@ -99,13 +99,10 @@ static Expected<std::string> translate(const Flags &flags) {
 static Error run(const Flags &flags) {
   if (Error error = flags.emit.check(flags.input, flags.output.getValue()))
     return error;
-  // Linking resets the flags.
-  const std::string output = flags.output;
-  const bool isExecutable = flags.action == Action::Link;
   Expected<std::string> bytes = translate(flags);
   if (!bytes)
     return bytes.takeError();
-  return writeOutputFile(output, *bytes, isExecutable);
+  return writeOutputFile(flags.output, *bytes, flags.action == Action::Link);
 }
 
 int main(int argc, char **argv) {

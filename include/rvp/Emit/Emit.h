@@ -76,8 +76,7 @@ std::string emitHeader(const CompiledModel &model);
 /// Returns assembly for people and for GNU as, with P's mnemonics in comments.
 llvm::Expected<std::string> emitListing(const CompiledModel &model);
 
-/// Links the model with start-up code into an ELF for a simulator. lld, which
-/// runs in this process, resets every `llvm::cl` option to its default.
+/// Links the model with start-up code into an ELF for a simulator.
 llvm::Expected<std::string> emitExecutable(const CompiledModel &model);
 
 } // namespace rvp
