@@ -20,15 +20,19 @@ struct Preset {
 
 /// docs/targets.md says what each rests on.
 static constexpr Preset presets[] = {
-    {"xuantie", "e906", "rv32imac_p0p9_zpsfoperand", "XuanTie E906 with DSP"},
-    {"xuantie", "e906fp", "rv32imafc_p0p9_zpsfoperand", "the same with F"},
-    {"xuantie", "e906fdp", "rv32imafdc_p0p9_zpsfoperand", "with F and D"},
-    {"xuantie", "e907", "rv32imac_p0p9_zpsfoperand", "XuanTie E907 with DSP"},
-    {"xuantie", "e907fp", "rv32imafc_p0p9_zpsfoperand", "the same with F"},
-    {"xuantie", "e907fdp", "rv32imafdc_p0p9_zpsfoperand", "with F and D"},
-    {"andes", "d25f", "rv32imafc_p0p5_zpsfoperand", "Andes D25F"},
-    {"andes", "d45", "rv32imafdc_p0p5_zpsfoperand", "Andes D45"},
+    {"xuantie", "e906", "rv32imac_p0p9_zpsfoperand", "XuanTie E906 with P"},
+    {"xuantie", "e906p", "rv32imac_p0p9_zpsfoperand", "  the same"},
+    {"xuantie", "e906fp", "rv32imafc_p0p9_zpsfoperand", "  with F"},
+    {"xuantie", "e906fdp", "rv32imafdc_p0p9_zpsfoperand", "  with F and D"},
+    {"xuantie", "e907", "rv32imac_p0p9_zpsfoperand", "XuanTie E907 with P"},
+    {"xuantie", "e907p", "rv32imac_p0p9_zpsfoperand", "  the same"},
+    {"xuantie", "e907fp", "rv32imafc_p0p9_zpsfoperand", "  with F"},
+    {"xuantie", "e907fdp", "rv32imafdc_p0p9_zpsfoperand", "  with F and D"},
+    {"andes", "d25f", "rv32imfdc_p0p5_zpsfoperand", "Andes D25F"},
+    {"andes", "d45", "rv32imc_p0p5_zpsfoperand", "Andes D45"},
     {"nuclei", "n300", "rv32imac_p0p5_zpsfoperand", "Nuclei N300 with DSP"},
+    {"nuclei", "n300f", "rv32imafc_p0p5_zpsfoperand", "  with F"},
+    {"nuclei", "n300fd", "rv32imafdc_p0p5_zpsfoperand", "  with F and D"},
     {"nuclei", "n307", "rv32imafc_p0p5_zpsfoperand", "Nuclei N307 with DSP"},
 };
 
@@ -37,7 +41,8 @@ std::string rvp::describeCPUs() {
   for (const Preset &preset : presets)
     text += formatv("  {0,-8} {1,-28} {2}\n", preset.name, preset.isa,
                     preset.description);
-  return text;
+  return text +
+         "p0p5 is p0p9 at major opcode 0x7f. No preset has run on silicon.\n";
 }
 
 static Expected<const Preset *> findPreset(StringRef cpu) {
