@@ -1,0 +1,5 @@
+rvp_add_unittest(RVPSimTests
+  MachineTest.cpp
+
+  LINK RVPSim
+)

@@ -1,0 +1,6 @@
+rvp_add_unittest(RVPTargetTests
+  InstructionTest.cpp
+  TargetTest.cpp
+
+  LINK RVPTarget
+)
