@@ -42,6 +42,7 @@ void rvp::buildPipeline(OpPassManager &pm, const PipelineOptions &options) {
     buildPlainLoops(pm);
   else
     buildTiledCode(pm, options);
+  pm.addPass(createReportRegions());
   pm.addPass(createRVPToLLVM());
   buildLowerToLLVMPipeline(pm);
 }

@@ -1,14 +1,11 @@
 //===- ExpandMath.cpp - Math without a C library --------------------------===//
 
-#include "FloatBits.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_EXPANDMATH
@@ -20,10 +17,6 @@ using namespace rvp;
 
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
-static bool hasInstructions(const Target &target, Type type) {
-  return (type.isF32() && target.hasF) || (type.isF64() && target.hasD);
-}
-
 static Value createFloat(OpBuilder &builder, Location loc, Type type,
                          double value) {
   return arith::ConstantOp::create(builder, loc,
@@ -31,8 +24,10 @@ static Value createFloat(OpBuilder &builder, Location loc, Type type,
 }
 
 /// `exp(y * log |x|)`, with C's rules for a base that is not positive.
-static Value createPower(OpBuilder &builder, Location loc, Value x, Value y) {
-  ImplicitLocOpBuilder b(loc, builder);
+static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
+  Location loc = op.getLoc();
+  ImplicitLocOpBuilder b(loc, rewriter);
+  Value x = op.getLhs(), y = op.getRhs();
   using Predicate = arith::CmpFPredicate;
   auto number = [&](double value) {
     return createFloat(b, loc, x.getType(), value);
@@ -55,124 +50,42 @@ static Value createPower(OpBuilder &builder, Location loc, Value x, Value y) {
   Value whole = arith::SelectOp::create(b, isEven, power, odd);
   Value isNegative = arith::CmpFOp::create(b, Predicate::OLT, x, zero);
   Value fractional = arith::SelectOp::create(b, isNegative, number(NAN), power);
-  return arith::SelectOp::create(b, isWhole(y), whole, fractional);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isWhole(y), whole,
+                                               fractional);
+  return success();
+}
+
+static LogicalResult expandLog10(math::Log10Op op, PatternRewriter &rewriter) {
+  Location loc = op.getLoc();
+  Value log = math::LogOp::create(rewriter, loc, op.getOperand());
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(
+      op, log, createFloat(rewriter, loc, op.getType(), llvm::numbers::log10e));
+  return success();
 }
 
 namespace {
 
-/// arith.addf %a, %b : f16  =>  truncf(addf(extf %a, extf %b))
+/// math.exp %a : f16  =>  truncf(math.exp(extf %a))
 struct WidenHalf : RewritePattern {
   explicit WidenHalf(MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/3, context) {}
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/2, context) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
-        isa<arith::BitcastOp, arith::SelectOp, arith::ConstantOp>(op) ||
-        op->getNumResults() != 1)
-      return failure();
-    Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
-    bool converts = isa<arith::ExtFOp, arith::TruncFOp>(op);
-    if ((!isHalf(from) && !isHalf(to)) ||
-        (converts && (from.isF32() || to.isF32())))
-      return rewriter.notifyMatchFailure(op, "computes nothing in 16 bits");
-
+    if (!isa<math::MathDialect>(op->getDialect()) || op->getNumResults() != 1 ||
+        !isHalf(op->getResult(0).getType()))
+      return rewriter.notifyMatchFailure(op, "not a function of 16-bit floats");
     Location loc = op->getLoc();
     Type single = rewriter.getF32Type();
-    if (converts && isHalf(from)) {
-      // Folding would join two extensions again, unless the first is expanded.
-      Value wide = widen(rewriter, loc, op->getOperand(0));
-      rewriter.replaceOpWithNewOp<arith::ExtFOp>(op, to, wide);
-      return success();
-    }
     SmallVector<Value> operands = op->getOperands();
     for (Value &operand : operands)
-      if (isHalf(operand.getType()))
-        operand = arith::ExtFOp::create(rewriter, loc, single, operand);
-    Value result = rewriter
-                       .create(loc, op->getName().getIdentifier(), operands,
-                               isHalf(to) ? single : to, op->getAttrs())
-                       ->getResult(0);
-    if (isHalf(to))
-      result = arith::TruncFOp::create(rewriter, loc, to, result);
-    rewriter.replaceOp(op, result);
+      operand = arith::ExtFOp::create(rewriter, loc, single, operand);
+    Operation *wide = rewriter.create(loc, op->getName().getIdentifier(),
+                                      operands, single, op->getAttrs());
+    rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op->getResult(0).getType(),
+                                                 wide->getResult(0));
     return success();
   }
-
-  static Value widen(OpBuilder &builder, Location loc, Value half) {
-    if (half.getType().isF16())
-      return FloatBits(builder, loc, builder.getF32Type()).fromHalf(half);
-    ImplicitLocOpBuilder b(loc, builder);
-    Value bits = arith::ExtUIOp::create(
-        b, b.getI32Type(), arith::BitcastOp::create(b, b.getI16Type(), half));
-    bits =
-        arith::ShLIOp::create(b, bits, arith::ConstantIntOp::create(b, 16, 32));
-    return arith::BitcastOp::create(b, b.getF32Type(), bits);
-  }
-};
-
-/// Expands the ops that upstream has no exact expansion of.
-struct ExpandFloat : RewritePattern {
-  ExpandFloat(MLIRContext *context, const Target &target)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/2, context),
-        target(target) {}
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    if (op->getNumOperands() == 0 || op->getNumResults() != 1)
-      return failure();
-    Value x = op->getOperand(0);
-    Type type = op->getResult(0).getType();
-    Value result;
-    FloatBits single(rewriter, op->getLoc(), rewriter.getF32Type());
-    if (isa<arith::ExtFOp>(op) && x.getType().isF16() && type.isF32())
-      result = single.fromHalf(x);
-    else if (isa<arith::TruncFOp>(op) && x.getType().isF32() && type.isF16())
-      result = single.toHalf(x);
-    else if (type.isF32() || type.isF64())
-      result = expand(op, cast<FloatType>(type), rewriter);
-    if (!result)
-      return rewriter.notifyMatchFailure(op, "LLVM or upstream lowers it");
-    rewriter.replaceOp(op, result);
-    return success();
-  }
-
-  Value expand(Operation *op, FloatType type, OpBuilder &builder) const {
-    Location loc = op->getLoc();
-    FloatBits bits(builder, loc, type);
-    Value x = op->getOperand(0), y = op->getOperands().back();
-    if (!hasInstructions(target, type)) {
-      if (isa<math::SqrtOp>(op))
-        return bits.squareRoot(x);
-      if (isa<math::FmaOp>(op))
-        return arith::AddFOp::create(
-            builder, loc,
-            arith::MulFOp::create(builder, loc, x, op->getOperand(1)), y);
-      if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
-              arith::MinNumFOp>(op))
-        return bits.extremum(x, y, isa<arith::MaximumFOp, arith::MaxNumFOp>(op),
-                             isa<arith::MaximumFOp, arith::MinimumFOp>(op));
-    }
-    auto round = [&](Rounding rounding) {
-      return [=, &bits](auto) { return bits.roundToInteger(x, rounding); };
-    };
-    return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case<math::TruncOp>(round(Rounding::TowardZero))
-        .Case<math::FloorOp>(round(Rounding::Down))
-        .Case<math::CeilOp>(round(Rounding::Up))
-        .Case<math::RoundOp>(round(Rounding::HalfAway))
-        .Case([&](arith::RemFOp) { return bits.remainder(x, y); })
-        .Case([&](math::PowFOp) { return createPower(builder, loc, x, y); })
-        .Case([&](math::Log10Op) {
-          Value log = math::LogOp::create(builder, loc, x);
-          return arith::MulFOp::create(
-              builder, loc, log,
-              createFloat(builder, loc, type, llvm::numbers::log10e));
-        })
-        .Default(Value());
-  }
-
-  Target target;
 };
 
 struct ExpandMath : rvp::impl::ExpandMathBase<ExpandMath> {
@@ -188,7 +101,7 @@ static bool mayNeedExpansion(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>);
 }
 
-/// Whether LLVM has code for `op` that calls nothing but soft float.
+/// Whether LLVM has code for `op` that calls nothing but the runtime.
 static bool isSupported(Operation *op) {
   auto isKnown = [](Type type) {
     return !isa<FloatType>(type) || isHalf(type) || type.isF32() ||
@@ -199,7 +112,9 @@ static bool isSupported(Operation *op) {
     return false;
   return isa<arith::ArithDialect>(op->getDialect()) ||
          isa<math::AbsFOp, math::CopySignOp, math::FmaOp, math::SqrtOp,
-             math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(op);
+             math::FloorOp, math::CeilOp, math::TruncOp, math::RoundOp,
+             math::RoundEvenOp, math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(
+             op);
 }
 
 void ExpandMath::runOnOperation() {
@@ -214,14 +129,19 @@ void ExpandMath::runOnOperation() {
 
   RewritePatternSet patterns(context);
   patterns.add<WidenHalf>(context);
-  patterns.add<ExpandFloat>(context, getCodegenOptions(getOperation()).target);
+  patterns.add(expandPower);
+  patterns.add(expandLog10);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  arith::populateExpandBFloat16Patterns(patterns);
   populateMathPolynomialApproximationPatterns(patterns,
                                               [](StringRef) { return true; });
-  math::populateExpansionPatterns(
-      patterns, {"acosh", "asinh", "atanh", "clampf", "cosh", "exp2",
-                 "roundeven", "rsqrt", "sinh", "tan"});
+  math::populateExpansionPatterns(patterns,
+                                  {"acosh", "asinh", "atanh", "clampf", "cosh",
+                                   "exp2", "rsqrt", "sinh", "tan"});
+  // In soft float, a multiply and an add are faster than the two fused. An
+  // fma of the model's own must round once, though.
+  if (!getCodegenOptions(getOperation()).target.hasF &&
+      llvm::none_of(ops, llvm::IsaPred<math::FmaOp>))
+    math::populateExpansionPatterns(patterns, {"fma"});
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
   if (failed(applyOpPatternsGreedily(ops, std::move(patterns), config)))

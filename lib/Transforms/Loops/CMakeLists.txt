@@ -1,4 +1,10 @@
 rvp_add_library(RVPLoopsTransforms USES_MLIR
+  EmitLoops.cpp
+  LoopNest.cpp
+  LowerLoops.cpp
   Pipelines.cpp
+  ReportRegions.cpp
+  Unrolling.cpp
+  Vectorize.cpp
 
-  LINK RVPDialect)
+  LINK RVPDialect RVPMemoryTransforms)

@@ -6,5 +6,6 @@
 using namespace mlir;
 
 void rvp::buildLoopPipeline(OpPassManager &pm) {
+  pm.addPass(createLowerLoops());
   pm.addPass(createConvertLinalgToLoopsPass());
 }

@@ -8,14 +8,11 @@ include "mlir/Pass/PassBase.td"
 def ExpandMath : Pass<"rvp-expand-math", "mlir::ModuleOp"> {
   let summary = "Rewrite what LLVM would call the C library for";
   let description = [{
-    Rounding, square root, remainder, minimum and maximum become exact integer
-    code where the target has no instruction for them. Other functions of `f32`
-    become upstream's polynomials. `f16` and `bf16` are computed in `f32`, and
-    rounded after each op.
+    Transcendental functions become upstream's polynomials in `f32`, through
+    which `f16` and `bf16` go too. Those of `f64` are refused. Rounding, square
+    root and remainder are left to LLVM and the runtime, which are exact.
   }];
-  let dependentDialects = [
-    "mlir::arith::ArithDialect", "mlir::math::MathDialect",
-    "mlir::scf::SCFDialect"];
+  let dependentDialects = ["mlir::arith::ArithDialect", "mlir::math::MathDialect"];
 }
 
 def FlattenConstants : Pass<"rvp-flatten-constants", "mlir::ModuleOp"> {
