@@ -1,3 +1,5 @@
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
 add_subdirectory(Emit)
 add_subdirectory(Import)
 add_subdirectory(Sim)
