@@ -85,12 +85,16 @@ Expected<std::string> rvp::emitListing(const CompiledModel &model) {
      << " -mabi=" << model.target.abi << ".\n\t.attribute\tarch, "
      << quote(arch) << '\n';
   Decoder decoder(model.target);
+  const bool hasShortCall = model.target.xlen == 32 && model.target.hasC;
   auto word = words->begin();
   for (StringRef line : split(StringRef(model.assembly).rtrim('\n'), '\n')) {
     if (isInsn(line)) {
       os << "\t.4byte\t" << format_hex(*word, 10) << "\t# "
          << disassemble(decoder, *word).value_or(line.trim().str()) << '\n';
       ++word;
+    } else if (hasShortCall && line.consume_front("\tjal\t")) {
+      // GNU as never shortens a jal, but it lengthens a c.jal where it must.
+      os << "\tc.jal\t" << line << '\n';
     } else {
       os << (line.ends_with(":") ? comments.lookup(line.trim()) : "") << line
          << '\n';
