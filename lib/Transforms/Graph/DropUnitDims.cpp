@@ -117,8 +117,40 @@ static LogicalResult squeezeExtract(tensor::ExtractOp op,
   return success();
 }
 
+/// Without its unit loop, a window such as `3 * y + k` is the plain loop `k`,
+/// and must then be as long as its operand. Cuts off what it does not reach.
+static LogicalResult trimWindows(linalg::GenericOp op,
+                                 PatternRewriter &rewriter) {
+  SmallVector<int64_t> loops = op.getStaticLoopRanges();
+  SmallVector<AffineExpr> kept;
+  for (auto [dim, size] : llvm::enumerate(loops))
+    kept.push_back(size == 1 ? rewriter.getAffineConstantExpr(0)
+                             : rewriter.getAffineDimExpr(dim));
+  bool changed = false;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    SmallVector<int64_t> shape(op.getShape(input));
+    for (auto [size, expr] :
+         llvm::zip_equal(shape, op.getMatchingIndexingMap(input).getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(
+              simplifyAffineExpr(expr.replaceDims(kept), loops.size(), 0)))
+        size = loops[loop.getPosition()];
+    if (shape == op.getShape(input))
+      continue;
+    SmallVector<OpFoldResult> zeros(shape.size(), rewriter.getIndexAttr(0));
+    SmallVector<OpFoldResult> ones(shape.size(), rewriter.getIndexAttr(1));
+    Value slice = tensor::ExtractSliceOp::create(
+        rewriter, op.getLoc(), input->get(), zeros,
+        getAsIndexOpFoldResult(op.getContext(), shape), ones);
+    rewriter.modifyOpInPlace(op, [&] { input->set(slice); });
+    changed = true;
+  }
+  return success(changed);
+}
+
 static LogicalResult squeezeGeneric(linalg::GenericOp op,
                                     PatternRewriter &rewriter) {
+  if (succeeded(trimWindows(op, rewriter)))
+    return success();
   FailureOr<linalg::DropUnitDimsResult> dropped =
       linalg::dropUnitDims(rewriter, op, linalg::ControlDropUnitDims());
   if (failed(dropped))

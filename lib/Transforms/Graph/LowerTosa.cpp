@@ -5,9 +5,12 @@
 #include "Utils.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToMLProgram/TosaToMLProgram.h"
+#include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -15,6 +18,7 @@
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Passes.h"
 
 namespace rvp {
@@ -134,53 +138,77 @@ static void lowerScatter(tosa::ScatterOp op, RewriterBase &rewriter) {
                         }));
 }
 
-static bool needsLowering(Operation *op) {
-  return isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
-         !isa<tosa::ApplyScaleOp>(op);
+static bool endsLoopCondition(Operation *op) {
+  auto loop = dyn_cast_if_present<tosa::WhileOp>(op->getParentOp());
+  return loop && op == loop.getCondGraph().front().getTerminator();
+}
+
+/// Also gives each condition rank 0, the only one that upstream lowers.
+static void lowerWhatUpstreamLacks(func::FuncOp function) {
+  convertElementTypes(function, widenToPowerOfTwo);
+  IRRewriter rewriter(function.getContext());
+  function.walk([&](Operation *op) {
+    if (auto sum = op->getAttrOfType<TypeAttr>("acc_type"))
+      op->setAttr("acc_type", TypeAttr::get(widenToPowerOfTwo(sum.getValue())));
+    rewriter.setInsertionPoint(op);
+    if (auto rescale = dyn_cast<tosa::RescaleOp>(op))
+      lowerRescale(rescale, rewriter);
+    else if (auto scatter = dyn_cast<tosa::ScatterOp>(op))
+      lowerScatter(scatter, rewriter);
+    else if (isa<tosa::IfOp>(op) || endsLoopCondition(op))
+      op->setOperand(
+          0, createReshape(rewriter, op->getLoc(), op->getOperand(0), {}));
+  });
+}
+
+/// Leaves in place the ops that no pattern takes.
+static LogicalResult applyUpstreamConversions(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  RewritePatternSet controlFlow(context);
+  tosa::populateTosaToSCFConversionPatterns(&controlFlow);
+  tosa::populateTosaToMLProgramConversionPatterns(&controlFlow);
+  walkAndApplyPatterns(module, std::move(controlFlow));
+
+  TypeConverter converter;
+  tosa::populateTosaTypeConversion(converter);
+  ConversionTarget target(*context);
+  target.addLegalDialect<arith::ArithDialect, index::IndexDialect,
+                         linalg::LinalgDialect, math::MathDialect,
+                         scf::SCFDialect, tensor::TensorDialect>();
+  target.addLegalOp<tosa::ApplyScaleOp, tosa::ConstShapeOp>();
+  RewritePatternSet patterns(context);
+  tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns, {});
+  tosa::populateTosaToLinalgConversionPatterns(converter, &patterns);
+  tosa::populateTosaToTensorConversionPatterns(converter, &patterns);
+  tosa::populateTosaToArithConversionPatterns(&patterns);
+  tosa::populateTosaDecomposeTransposeConv(context, patterns);
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
+static LogicalResult refuseRemainingOps(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  (void)runRegionDCE(rewriter, function.getBody());
+  Refusals refusals(function);
+  function.walk([&](Operation *op) {
+    if (isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
+        !isa<tosa::ApplyScaleOp, tosa::ConstShapeOp>(op))
+      refusals.add(op, "this form of " + op->getName().getStringRef() +
+                           " is not supported; keep to TOSA 1.0, with constant "
+                           "zero points and shapes");
+  });
+  return refusals.report();
 }
 
 namespace {
 struct LowerTosa : rvp::impl::LowerTosaBase<LowerTosa> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    MLIRContext *context = &getContext();
-    convertElementTypes(function, widenToPowerOfTwo);
-    IRRewriter rewriter(context);
-    function.walk([&](Operation *op) {
-      rewriter.setInsertionPoint(op);
-      if (auto rescale = dyn_cast<tosa::RescaleOp>(op))
-        lowerRescale(rescale, rewriter);
-      else if (auto scatter = dyn_cast<tosa::ScatterOp>(op))
-        lowerScatter(scatter, rewriter);
-    });
-
-    TypeConverter converter;
-    tosa::populateTosaTypeConversion(converter);
-    // An op of a dialect that is not named here is converted if it can be.
-    ConversionTarget target(*context);
-    target.addLegalDialect<arith::ArithDialect, index::IndexDialect,
-                           linalg::LinalgDialect, math::MathDialect,
-                           scf::SCFDialect, tensor::TensorDialect>();
-    target.addLegalOp<tosa::ApplyScaleOp, tosa::ConstShapeOp>();
-    RewritePatternSet patterns(context);
-    tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns, {});
-    tosa::populateTosaToLinalgConversionPatterns(converter, &patterns);
-    tosa::populateTosaToTensorConversionPatterns(converter, &patterns);
-    tosa::populateTosaToArithConversionPatterns(&patterns);
-    tosa::populateTosaDecomposeTransposeConv(context, patterns);
-    if (failed(applyPartialConversion(function, target, std::move(patterns))))
+    auto functions = getOperation().getOps<func::FuncOp>();
+    llvm::for_each(functions, lowerWhatUpstreamLacks);
+    if (failed(applyUpstreamConversions(getOperation())))
       return signalPassFailure();
-
-    (void)runRegionDCE(rewriter, function.getBody());
-    Refusals refusals(function);
-    function.walk([&](Operation *op) {
-      if (needsLowering(op) && !isa<tosa::ConstShapeOp>(op))
-        refusals.add(op, "this form of " + op->getName().getStringRef() +
-                             " is not supported; make its zero points and "
-                             "shapes constant, or express it in other ops");
-    });
-    if (failed(refusals.report()))
-      signalPassFailure();
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      if (failed(refuseRemainingOps(function)))
+        signalPassFailure();
   }
 };
 } // namespace

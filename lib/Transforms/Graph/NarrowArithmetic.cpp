@@ -74,7 +74,8 @@ static LogicalResult simplifyClamp(Op op, PatternRewriter &rewriter) {
   auto narrowing = clamp.input.template getDefiningOp<arith::TruncIOp>();
   if (getRange(clamp.input).isWithin(clamp.bounds))
     rewriter.replaceOp(op, clamp.input);
-  else if (narrowing && narrowing->hasOneUse() && isWord(narrowing.getIn()) &&
+  else if (narrowing && narrowing->hasOneUse() &&
+           narrowing.getIn().getType().isInteger(32) &&
            getRange(narrowing.getIn()).fits(getWordWidth(op.getType())) &&
            Clamp::match(narrowing.getIn()).length > 0)
     rewriter.replaceOp(
@@ -218,10 +219,14 @@ struct NarrowArithmetic : rvp::impl::NarrowArithmeticBase<NarrowArithmetic> {
     populateNarrowArithmeticPatterns(patterns);
     FrozenRewritePatternSet frozen(std::move(patterns));
     getOperation().walk([&](linalg::GenericOp generic) {
-      SmallVector<Operation *> ops(
-          llvm::make_pointer_range(generic.getBody()->without_terminator()));
-      (void)applyOpPatternsGreedily(
-          ops, frozen, GreedyRewriteConfig().setScope(&generic.getRegion()));
+      // A rewrite can enable one at an op that is not its neighbour.
+      for (bool changed = true; changed;) {
+        SmallVector<Operation *> ops(
+            llvm::make_pointer_range(generic.getBody()->without_terminator()));
+        (void)applyOpPatternsGreedily(
+            ops, frozen, GreedyRewriteConfig().setScope(&generic.getRegion()),
+            &changed);
+      }
     });
   }
 };

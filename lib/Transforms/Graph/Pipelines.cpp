@@ -6,8 +6,8 @@
 using namespace mlir;
 
 void rvp::buildImportPipeline(OpPassManager &pm) {
+  pm.addPass(createLowerTosa());
   OpPassManager &function = pm.nest<func::FuncOp>();
-  function.addPass(createLowerTosa());
   function.addPass(createMakeSignless());
   function.addPass(createGeneralize());
   function.addPass(createDropUnitDims());

@@ -290,19 +290,23 @@ static bool isDynamic(Type type) {
 static unsigned countDynamicResults(func::FuncOp function) {
   unsigned count = 0;
   function.walk([&](Operation *op) {
-    count += llvm::count_if(op->getResultTypes(), isDynamic);
+    if (!isa<tensor::CastOp>(op))
+      count += llvm::count_if(op->getResultTypes(), isDynamic);
   });
   return count;
 }
 
-/// Gives the function the types of its arguments and of what it returns.
-static void updateSignature(func::FuncOp function) {
+/// Lets TOSA ops and the signature see the sizes that casts hide.
+static void exposeStaticShapes(func::FuncOp function) {
+  function.walk([](tensor::CastOp cast) {
+    if (isDynamic(cast.getType()) && !isDynamic(cast.getSource().getType()))
+      cast.getResult().replaceUsesWithIf(cast.getSource(), [](OpOperand &use) {
+        return isa<func::ReturnOp, tosa::TosaOp>(use.getOwner());
+      });
+    if (cast->use_empty())
+      cast.erase();
+  });
   Operation *terminator = function.front().getTerminator();
-  for (OpOperand &returned : terminator->getOpOperands()) {
-    auto cast = returned.get().getDefiningOp<tensor::CastOp>();
-    if (cast && isDynamic(cast.getType()))
-      returned.set(cast.getSource());
-  }
   function.setType(FunctionType::get(function.getContext(),
                                      function.front().getArgumentTypes(),
                                      terminator->getOperandTypes()));
@@ -319,12 +323,9 @@ static void fixBatchSize(func::FuncOp function) {
     argument.setType(type.clone(shape));
     auto cast =
         tensor::CastOp::create(builder, argument.getLoc(), type, argument);
-    argument.replaceUsesWithIf(cast, [&](OpOperand &use) {
-      return use.getOwner() != cast &&
-             !isa<InferShapedTypeOpInterface>(use.getOwner());
-    });
+    argument.replaceAllUsesExcept(cast, cast);
   }
-  updateSignature(function);
+  exposeStaticShapes(function);
 }
 
 namespace {
@@ -342,7 +343,7 @@ struct PrepareEntry : rvp::impl::PrepareEntryBase<PrepareEntry> {
          before = std::exchange(left, countDynamicResults(function))) {
       if (failed(runPipeline(infer, function)))
         return failure();
-      updateSignature(function);
+      exposeStaticShapes(function);
     }
     return success();
   }

@@ -93,7 +93,7 @@ static std::string checkOp(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
   if (isa<tosa::CustomOp>(op))
     return "custom operators are not supported; express it in TOSA or linalg";
-  if (dialect == "cf" || isa<tosa::WhileOp>(op))
+  if (dialect == "cf")
     return formatv("the control flow of {0} is not supported; unroll it, or "
                    "compile its body and call that in a loop",
                    name);

@@ -34,8 +34,8 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
                            "mlir::tosa::TosaDialect"];
 }
 
-def LowerTosa : Pass<"rvp-lower-tosa", "mlir::func::FuncOp"> {
-  let summary = "Lower TOSA to linalg, tensor and arith";
+def LowerTosa : Pass<"rvp-lower-tosa", "mlir::ModuleOp"> {
+  let summary = "Lower TOSA to linalg, tensor, arith, scf and ml_program";
   let description = [{
     Runs upstream's conversions, and covers what they leave out.
     `tosa.apply_scale` stays whole. `i4` and `i48` tensors are widened to `i8`
@@ -45,6 +45,7 @@ def LowerTosa : Pass<"rvp-lower-tosa", "mlir::func::FuncOp"> {
                            "mlir::index::IndexDialect",
                            "mlir::linalg::LinalgDialect",
                            "mlir::math::MathDialect",
+                           "mlir::ml_program::MLProgramDialect",
                            "mlir::scf::SCFDialect",
                            "mlir::tensor::TensorDialect"];
 }

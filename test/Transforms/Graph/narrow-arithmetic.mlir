@@ -1,0 +1,74 @@
+// RUN: rvp-opt %s --rvp-narrow-arithmetic --canonicalize | FileCheck %s
+
+#id = affine_map<(i) -> (i)>
+
+// CHECK-LABEL: func.func @to_words
+// CHECK: arith.muli {{.*}} : i32
+// CHECK: arith.muli {{.*}} : i64
+func.func @to_words(%x0: tensor<256xi16>) -> tensor<256xi64> {
+  %empty = tensor.empty() : tensor<256xi64>
+  %r = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel"]}
+      ins(%x0 : tensor<256xi16>) outs(%empty : tensor<256xi64>) {
+  ^bb0(%a: i16, %out: i64):
+    %0 = arith.extsi %a : i16 to i64
+    %1 = arith.muli %0, %0 : i64
+    %2 = arith.muli %1, %0 : i64
+    linalg.yield %2 : i64
+  } -> tensor<256xi64>
+  return %r : tensor<256xi64>
+}
+
+// CHECK-LABEL: func.func @flips_and_clamps
+// CHECK: arith.extui
+// CHECK-NEXT: arith.addi %{{.*}}, %c-125_i32
+// CHECK-NEXT: arith.muli
+// CHECK-NEXT: arith.addi %{{.*}}, %c131_i32
+// CHECK-NEXT: arith.maxsi %{{.*}}, %c131_i32
+// CHECK-NEXT: arith.minsi %{{.*}}, %c255_i32
+// CHECK-NEXT: arith.trunci
+// CHECK-NEXT: linalg.yield
+func.func @flips_and_clamps(%x0: tensor<256xi8>) -> tensor<256xi8> {
+  %empty = tensor.empty() : tensor<256xi8>
+  %r = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel"]}
+      ins(%x0 : tensor<256xi8>) outs(%empty : tensor<256xi8>) {
+  ^bb0(%a: i8, %out: i8):
+    %flip = arith.constant -128 : i8
+    %zero = arith.constant 3 : i32
+    %relu = arith.constant 3 : i8
+    %min = arith.constant -128 : i32
+    %max = arith.constant 127 : i32
+    %0 = arith.xori %a, %flip : i8
+    %1 = arith.extsi %0 : i8 to i32
+    %2 = arith.addi %1, %zero : i32
+    %3 = arith.muli %2, %2 : i32
+    %4 = arith.addi %3, %zero : i32
+    %low = arith.maxsi %4, %min : i32
+    %high = arith.minsi %low, %max : i32
+    %byte = arith.trunci %high : i32 to i8
+    %5 = arith.maxsi %byte, %relu : i8
+    %6 = arith.xori %5, %flip : i8
+    linalg.yield %6 : i8
+  } -> tensor<256xi8>
+  return %r : tensor<256xi8>
+}
+
+// CHECK-LABEL: func.func @idle_clamp
+// CHECK: arith.shrsi
+// CHECK-NEXT: linalg.yield
+func.func @idle_clamp(%x0: tensor<256xi32>) -> tensor<256xi32> {
+  %empty = tensor.empty() : tensor<256xi32>
+  %r = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel"]}
+      ins(%x0 : tensor<256xi32>) outs(%empty : tensor<256xi32>) {
+  ^bb0(%a: i32, %out: i32):
+    %s = arith.constant 24 : i32
+    %min = arith.constant -128 : i32
+    %max = arith.constant 127 : i32
+    %0 = arith.shrsi %a, %s : i32
+    %low = arith.maxsi %0, %min : i32
+    %high = arith.minsi %low, %max : i32
+    %byte = arith.trunci %high : i32 to i8
+    %1 = arith.extsi %byte : i8 to i32
+    linalg.yield %1 : i32
+  } -> tensor<256xi32>
+  return %r : tensor<256xi32>
+}

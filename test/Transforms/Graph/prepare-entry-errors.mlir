@@ -1,0 +1,57 @@
+// RUN: not rvp-opt %s --split-input-file --rvp-prepare-entry 2>&1 | FileCheck %s
+// RUN: not rvp-opt %s --split-input-file --rvp-prepare-entry=entry=third 2>&1 | FileCheck %s --check-prefix=ENTRY
+
+// CHECK: error: the model has several functions and none is @main; choose with --entry from: first, second
+// ENTRY: error: the model has no function @third; choose with --entry from: first, second
+func.func @first(%x: tensor<i8>) -> tensor<i8> { return %x : tensor<i8> }
+func.func @second(%x: tensor<i8>) -> tensor<i8> { return %x : tensor<i8> }
+
+// -----
+
+// CHECK: error: the model defines no func.func
+module {}
+
+// -----
+
+// CHECK: error: @main is recursive
+func.func @main(%x: tensor<i8>) -> tensor<i8> {
+  %0 = call @main(%x) : (tensor<i8>) -> tensor<i8>
+  return %0 : tensor<i8>
+}
+
+// -----
+
+// CHECK: error: @elsewhere is called but has no body
+func.func private @elsewhere(tensor<i8>) -> tensor<i8>
+func.func @main(%x: tensor<i8>) -> tensor<i8> {
+  %0 = call @elsewhere(%x) : (tensor<i8>) -> tensor<i8>
+  return %0 : tensor<i8>
+}
+
+// -----
+
+// CHECK: error: cannot compile @main:
+// CHECK-NEXT: layer 'constant_0' (arith.constant), line {{[0-9]+}}: the resource 'missing' has no data
+// CHECK-NEXT: layer 'constant_1' {{.*}} the resource 'short' has 1 bytes, which is not the size of tensor<2xi8>
+// CHECK-NEXT: input 1: f32 is not a tensor
+// CHECK-NEXT: layer 'custom_0' {{.*}} custom operators are not supported
+// CHECK-NEXT: layer 'cast_0' {{.*}} the element type f8E5M2 is not supported
+// CHECK-NEXT: layer 'empty_0' {{.*}} is over the limit of 1073741824 bytes
+// CHECK-NEXT: layer 'empty_1' {{.*}} rank 13 is over the limit of 12
+// CHECK-NEXT: layer 'alloc_0' {{.*}} memref.alloc is not supported
+func.func @main(%x: tensor<2xf32>, %scalar: f32) -> tensor<2xf32> {
+  %0 = arith.constant dense_resource<missing> : tensor<2xi8>
+  %1 = arith.constant dense_resource<short> : tensor<2xi8>
+  %2 = tosa.custom %x {operator_name = "f", domain_name = "d", implementation_attrs = ""} : (tensor<2xf32>) -> tensor<2xf32>
+  %3 = tosa.cast %x : (tensor<2xf32>) -> tensor<2xf8E5M2>
+  %4 = tensor.empty() : tensor<4000000000x4000000000x4000000000xi8>
+  %5 = tensor.empty() : tensor<1x1x1x1x1x1x1x1x1x1x1x1x1xi8>
+  %6 = memref.alloc() : memref<2xi8>
+  return %2 : tensor<2xf32>
+}
+{-# dialect_resources: {builtin: {short: "0x0100000001"}} #-}
+
+// -----
+
+// CHECK: input 0: tensor<1x?xi8> has a dynamic shape
+func.func @main(%x: tensor<?x?xi8>) -> tensor<?x?xi8> { return %x : tensor<?x?xi8> }
