@@ -75,25 +75,38 @@ def labelled_files(folder: Path) -> list[tuple[Path, int]]:
     return files
 
 
+def _column(header: list[str], names: Sequence[str], default: int) -> int:
+    return next((index for index, cell in enumerate(header) if cell.lower() in names), default)
+
+
 def _read_labels(path: Path) -> list[tuple[Path, int]]:
-    """Reads rows that begin with a file's name and end with its class."""
+    """Reads rows of a file's name and its class: first and last, unless a header says where."""
     text = read_text(path, _MAX_LABELS_BYTES)
     reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.count))
     files: list[tuple[Path, int]] = []
+    header: list[str] = []
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row if cell.strip()]
-            if len(cells) > 1 and cells[-1].isdecimal():
-                files.append((path.parent / cells[0], int(cells[-1])))
-            elif cells and (files or (path.parent / cells[0]).is_file()):
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if not cells:
+                continue
+            cells += [""] * (len(header) - len(cells))
+            sample = path.parent / cells[_column(header, ("file", "filename", "path"), 0)]
+            label = cells[_column(header, ("label", "class"), -1)].removesuffix(".0")
+            if len(cells) > 1 and label.isdecimal():
+                files.append((sample, int(label)))
+            elif files or sample.is_file():
                 raise Error(
-                    f"{path}: line {reader.line_num}: a row is a file's name, then its class "
-                    f"as a number, not {', '.join(cells)!r}"
+                    f"{path}: line {reader.line_num}: the class must be a number, not {label!r}"
                 )
+            else:
+                header = cells
     except (csv.Error, OSError, ValueError) as error:
         raise Error(f"{path}: line {reader.line_num}: {error}") from error
     if not files:
-        raise Error(f"{path}: no row has a file's name, then its class as a number")
+        raise Error(f"{path}: no row has a file's name and its class as a number")
     return files
 
 

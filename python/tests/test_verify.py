@@ -78,6 +78,7 @@ def test_accuracy(command: Command, small_model: Path) -> None:
     [
         "a.bin,1\nb c.bin,10",
         "\ufeffFile;Class\r\na.bin;1\r\n\r\nb c.bin;10",
+        "label,file,seconds\n1.0,a.bin,3\n10,b c.bin,4",
         "a.bin,12,1\nb c.bin,12,10",
     ],
 )
