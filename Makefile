@@ -3,6 +3,8 @@
 BUILD ?= build
 VENV ?= .venv
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 900
 # Set to `true` to leave the system's packages alone.
 INSTALL_PACKAGES ?= scripts/install-packages.sh
 
@@ -12,8 +14,8 @@ export RVP_BIN := $(abspath $(BUILD))/bin
 export PATH := $(RVP_BIN):$(abspath $(VENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-sanitize lint deps baseline benchmark help configure
-.PHONY: packages-build packages-test packages-lint
+.PHONY: all demo test test-sanitize lint deps baseline benchmark fuzz install deb help
+.PHONY: configure packages-build packages-test packages-lint
 
 all: configure $(BUILD)/bin/rvp ## Build the tools and the plugin
 	cmake --build $(BUILD)
@@ -39,6 +41,17 @@ baseline: all ## Record the instruction counts that the tests hold the compiler 
 
 benchmark: all ## Measure compile time and memory as models grow
 	python scripts/compile_time.py
+
+fuzz: packages-test $(VENV)/.run ## Run each fuzzer for FUZZ_SECONDS
+	$(MAKE) configure BUILD=$(BUILD)-fuzz CMAKE_FLAGS='$(CMAKE_FLAGS) -DRVP_BUILD_FUZZERS=ON'
+	cmake --build $(BUILD)-fuzz --target rvp-fuzzers
+	python test/fuzz/fuzz.py --build $(BUILD)-fuzz --seconds $(FUZZ_SECONDS)
+
+install: all ## Install the tools, libraries and headers under PREFIX
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+deb: packages-test all ## Build a Debian package in the build folder
+	cmake --build $(BUILD) --target package
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 16
