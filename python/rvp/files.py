@@ -16,7 +16,7 @@ from rvp.errors import Error
 StrPath = str | os.PathLike[str]
 
 MIB = 1 << 20
-MAX_BINARY_BYTES = 2048 * MIB
+MAX_BINARY_BYTES = 768 * MIB
 MAX_JSON_BYTES = 16 * MIB
 #: The name under which a file is standard input or output.
 STANDARD_STREAM = "-"

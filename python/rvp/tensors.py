@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rvp.errors import Error
-from rvp.files import StrPath, display_name, read_bytes
+from rvp.files import MIB, StrPath, display_name, read_bytes
 
 Array = NDArray[Any]
+
+_MAX_FILE_BYTES = 512 * MIB
 
 # Floating-point results depend on the order of a sum. Two agree within this
 # fraction of the largest magnitude in the tensor.
@@ -63,7 +65,7 @@ class TensorInfo:
 
 def read_tensor(path: StrPath, info: TensorInfo) -> Array:
     """Reads a .npy file or raw bytes, shaped as `info` or as a series of such."""
-    name, data = display_name(path), read_bytes(path)
+    name, data = display_name(path), read_bytes(path, _MAX_FILE_BYTES)
     wanted = f"input '{info.name}' is {info.type} {list(info.shape)}"
     size = math.prod(info.shape) * info.dtype.itemsize
     if not data.startswith(np.lib.format.MAGIC_PREFIX):

@@ -16,6 +16,8 @@ import numpy as np
 import pytest
 
 from conftest import ROOT
+from rvp.bench.suite import MAX_RUNS, MAX_SUITE_BYTES
+from rvp.files import MAX_JSON_BYTES
 from rvp.reference import Reference
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
@@ -77,3 +79,28 @@ def test_make_targets_and_links_exist(page: Path) -> None:
     assert set(named) <= set(targets)
     links = re.findall(r"\]\((?!\w+:)([^)#]+)", re.sub("`[^`\n]*`", "", BLOCK.sub("", text)))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def cpp_constant(file: str, name: str) -> int:
+    """Reads a definition such as `name = int64_t(512) << 20;`."""
+    found = re.search(rf"\b{name} = (?:\w+\()?(\d+)\)?(?: << (\d+))?;", (ROOT / file).read_text())
+    assert found, f"{file} does not define {name}"
+    return int(found[1]) << int(found[2] or 0)
+
+
+def test_the_stated_limits_are_the_codes() -> None:
+    rows = re.findall(
+        r"(?m)^\| [^|]+ \| ([\d,]+)( MiB)? \|$", (ROOT / "docs/limits.md").read_text()
+    )
+    stated = [int(number.replace(",", "")) << (20 if unit else 0) for number, unit in rows]
+    model = ["FileBytes", "TensorBytes", "Rank", "Operators", "Tensors", "Nesting"]
+    assert stated == [
+        *(cpp_constant("include/rvp/Import/Limits.h", f"kMaxModel{name}") for name in model),
+        cpp_constant("lib/Target/ISAString.cpp", "maxLength"),
+        cpp_constant("include/rvp/Sim/Executable.h", "maxExecutableBytes"),
+        cpp_constant("include/rvp/Support/TensorFile.h", "maxTensorFileBytes"),
+        cpp_constant("include/rvp/Sim/Machine.h", "maxRAMBytes"),
+        MAX_JSON_BYTES,
+        MAX_SUITE_BYTES,
+        MAX_RUNS,
+    ]
