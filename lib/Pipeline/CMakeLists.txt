@@ -4,6 +4,7 @@ rvp_add_library(RVPPipeline USES_MLIR
   SetTarget.cpp
 
   LINK
+  RVPContractionTransforms
   RVPConversion
   RVPDialect
   RVPGraphTransforms

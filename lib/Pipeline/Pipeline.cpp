@@ -25,11 +25,17 @@ static void buildPlainLoops(OpPassManager &pm) {
 static void buildTiledCode(OpPassManager &pm,
                            const rvp::PipelineOptions &options) {
   using namespace rvp;
+  pm.addPass(createFormContractions());
+  pm.addPass(createFlipActivations());
+  pm.addPass(createSelectRequantization());
   buildSimplifyPipeline(pm);
   buildBufferizePipeline(pm);
+  pm.addPass(createTile({options.maxFlash, options.maxRam}));
+  pm.addPass(createVectorizeContractions());
   buildRegionPipeline(pm);
   buildLoopPipeline(pm);
   pm.addPass(createVectorToRVP());
+  pm.addPass(createSchedule());
 }
 
 void rvp::buildPipeline(OpPassManager &pm, const PipelineOptions &options) {

@@ -1,0 +1,45 @@
+//===- ContractionMatcher.h - Recognises a contraction by its maps and body -*-
+//C++ -*-===//
+
+#ifndef RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H
+#define RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "rvp/Transforms/Contraction/ConvProblem.h"
+
+namespace rvp {
+
+/// One side of a product: `ext(element) - zeroPoint`.
+struct Factor {
+  mlir::OpOperand *operand = nullptr;
+  bool isUnsigned = false;
+  int64_t zeroPoint = 0;
+};
+
+/// A linalg.generic in the terms of `rvp.conv`.
+struct ContractionMatch {
+  Factor input;
+  /// With no filter, every weight is `weight`.
+  std::optional<Factor> filter;
+  int64_t weight = 1;
+
+  /// The input before any padding, the pads, and the value that they add.
+  mlir::Value source;
+  llvm::SmallVector<mlir::Operation *> pads;
+  int64_t padValue = 0;
+
+  /// N, Y, X, G, O, KY, KX, C.
+  std::array<int64_t, 8> sizes{1, 1, 1, 1, 1, 1, 1, 1};
+  std::array<Window, 2> windows;
+  mlir::AffineMap inputMap, filterMap, outputMap;
+};
+
+/// Matches an integer sum of products, or of elements, whatever the order of
+/// its loops and operands. Otherwise `reason` says why not, unless the op is
+/// no sum at all.
+std::optional<ContractionMatch> matchContraction(mlir::linalg::GenericOp op,
+                                                 std::string &reason);
+
+} // namespace rvp
+
+#endif // RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H

@@ -1,0 +1,256 @@
+//===- KernelBuilder.cpp - A tile program as IR ---------------------------===//
+
+#include "KernelBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace rvp;
+
+static Value extend(ImplicitLocOpBuilder &builder, Value value, Type type,
+                    bool isUnsigned) {
+  if (value.getType() == type)
+    return value;
+  if (isUnsigned)
+    return arith::ExtUIOp::create(builder, type, value);
+  return arith::ExtSIOp::create(builder, type, value);
+}
+
+Value rvp::buildDot(ImplicitLocOpBuilder &builder, Value acc, Value lhs,
+                    bool lhsUnsigned, Value rhs, bool rhsUnsigned) {
+  Type wide = cast<VectorType>(lhs.getType()).clone(builder.getI32Type());
+  lhs = extend(builder, lhs, wide, lhsUnsigned);
+  rhs = extend(builder, rhs, wide, rhsUnsigned);
+  AffineExpr lane = builder.getAffineDimExpr(0),
+             k = builder.getAffineDimExpr(1);
+  return vector::ContractionOp::create(
+      builder, lhs, rhs, acc,
+      ArrayRef<ArrayRef<AffineExpr>>{{lane, k}, {lane, k}, {lane}},
+      ArrayRef{vector::IteratorType::parallel,
+               vector::IteratorType::reduction});
+}
+
+namespace {
+class KernelBuilder {
+public:
+  KernelBuilder(ImplicitLocOpBuilder &builder, ConvOp op,
+                const ConvProblem &problem, const TileProgram &program,
+                ValueRange arguments)
+      : builder(builder), op(op), problem(problem),
+        arithmetic(program.arithmetic), registerStage(getRegisterStage(op)),
+        isBounded(arithmetic.elements == 2 &&
+                  (problem.isWide || hasBoundedSums(op))),
+        pointers(arguments), variables(program.numVariables) {
+    sumType = builder.getI32Type();
+    wordType = op.getInput().getType().getElementType();
+    if (arithmetic.isPacked) {
+      sumType = VectorType::get({arithmetic.lanes}, sumType);
+      wordType =
+          VectorType::get({arithmetic.lanes, arithmetic.elements}, wordType);
+    }
+  }
+
+  void build(const Nest &nest, const Pool &pool);
+
+private:
+  void buildBody(const Nest &nest, const Pool &pool);
+  void buildStep(const Step &step, const Pool &pool);
+  Value load(const Step &step, Type type) {
+    return LoadOp::create(builder, type, pointers[step.pointer], step.address,
+                          /*ordered=*/true);
+  }
+  Value advance(Value pointer, int64_t bytes) {
+    return AdvanceOp::create(builder, pointer.getType(), pointer, bytes,
+                             /*ordered=*/true);
+  }
+  Value getLane(Value sums, int64_t lane) {
+    if (!isa<VectorType>(sums.getType()))
+      return sums;
+    return vector::ExtractOp::create(builder, sums, lane);
+  }
+  Value loadSlot(const Step &step, const Slot &slot);
+  Value accumulate(const Step &step);
+  IRMapping mapParameters(const EpilogueStage &stage, const Step &step);
+  Value rescale(const Step &step);
+  void store(const Step &step);
+
+  ImplicitLocOpBuilder &builder;
+  ConvOp op;
+  const ConvProblem &problem;
+  const Arithmetic &arithmetic;
+  SmallVector<Operation *> registerStage;
+  bool isBounded;
+  Type sumType, wordType;
+  SmallVector<Value> pointers;
+  std::vector<Value> variables;
+};
+} // namespace
+
+Value KernelBuilder::loadSlot(const Step &step, const Slot &slot) {
+  Type scalar = builder.getIntegerType(8 * slot.laneBytes);
+  if (slot.kind == Slot::Bias)
+    return load(step, problem.isWide ? scalar : sumType);
+  if (slot.kind == Slot::Parameter) {
+    Value argument = op.getBody()->getArgument(slot.index + 1);
+    bool inLanes = llvm::is_contained(registerStage, *argument.user_begin());
+    return load(step, inLanes ? sumType : scalar);
+  }
+  if (arithmetic.isPacked)
+    return load(step, wordType);
+  return extend(builder, load(step, scalar), sumType, false);
+}
+
+Value KernelBuilder::accumulate(const Step &step) {
+  Value acc = variables[step.operands[0]];
+  Value term = variables[step.operands[1]];
+  if (!arithmetic.isPacked) {
+    if (step.operands.size() == 3)
+      term = arith::MulIOp::create(builder, term, variables[step.operands[2]]);
+    return arith::AddIOp::create(builder, acc, term);
+  }
+  // Only bytes that were packed at run time can be unsigned.
+  bool weightsUnsigned = problem.isDynamic && op.getFilterUnsigned() &&
+                         arithmetic.weightBytes == 1 && !step.byConstant;
+  Value sums = buildDot(builder, acc, variables[step.operands[2]],
+                        weightsUnsigned, term, op.getInputUnsigned());
+  if (isBounded)
+    sums.getDefiningOp()->setAttr(kBoundedAttr, builder.getUnitAttr());
+  return sums;
+}
+
+IRMapping KernelBuilder::mapParameters(const EpilogueStage &stage,
+                                       const Step &step) {
+  IRMapping mapping;
+  for (auto [parameter, operand] :
+       llvm::zip_equal(stage.parameters, llvm::drop_begin(step.operands)))
+    mapping.map(op.getBody()->getArgument(parameter.index + 1),
+                variables[operand]);
+  return mapping;
+}
+
+Value KernelBuilder::rescale(const Step &step) {
+  IRMapping mapping = mapParameters(problem.registerStage, step);
+  Value result = variables[step.operands.front()];
+  mapping.map(op.getBody()->getArgument(0), result);
+  for (Operation *inner : registerStage) {
+    result = builder.clone(*inner, mapping)->getResult(0);
+    result.setType(sumType);
+  }
+  return result;
+}
+
+void KernelBuilder::store(const Step &step) {
+  IRMapping mapping = mapParameters(problem.laneStage, step);
+  Value source = op.getBody()->getArgument(0);
+  if (!registerStage.empty())
+    source = registerStage.back()->getResult(0);
+  mapping.map(source, getLane(variables[step.operands.front()], step.lane));
+  for (Operation &inner : op.getBody()->without_terminator()) {
+    if (auto lookup = dyn_cast<LookupOp>(inner)) {
+      Value table = pointers[kNumPointers];
+      Value entry = IndexOp::create(builder, table.getType(), table,
+                                    mapping.lookup(lookup.getIndex()));
+      mapping.map(lookup.getResult(),
+                  LoadOp::create(builder, lookup.getType(), entry, 0, true)
+                      .getResult());
+    } else if (!llvm::is_contained(registerStage, &inner)) {
+      builder.clone(inner, mapping);
+    }
+  }
+  Value result = mapping.lookup(op.getBody()->getTerminator()->getOperand(0));
+  StoreOp::create(builder, result, pointers[kOutput], step.address,
+                  /*ordered=*/true);
+}
+
+void KernelBuilder::buildStep(const Step &step, const Pool &pool) {
+  auto operand = [&](unsigned i) { return variables[step.operands[i]]; };
+  Value result;
+  switch (step.kind) {
+  case Step::LoadInput:
+    result = load(step, wordType);
+    if (!arithmetic.isPacked)
+      result = extend(builder, result, sumType, op.getInputUnsigned());
+    break;
+  case Step::LoadSlot:
+    result = loadSlot(step, pool.slots[step.slot]);
+    break;
+  case Step::Combine:
+    result = CombineOp::create(builder, step.width, operand(0), step.lowHalf,
+                               operand(1), step.highHalf);
+    break;
+  case Step::Clear:
+    result = arith::ConstantOp::create(builder, builder.getZeroAttr(sumType));
+    break;
+  case Step::Accumulate:
+    result = accumulate(step);
+    break;
+  case Step::Widen:
+    result =
+        arith::AddIOp::create(builder, operand(0),
+                              extend(builder, getLane(operand(1), step.lane),
+                                     builder.getI64Type(), false));
+    break;
+  case Step::Rescale:
+    result = rescale(step);
+    break;
+  case Step::Store:
+    return store(step);
+  case Step::Move:
+    pointers[step.pointer] = advance(pointers[step.pointer], step.address);
+    return;
+  }
+  variables[step.result] = result;
+}
+
+void KernelBuilder::buildBody(const Nest &nest, const Pool &pool) {
+  for (const Step &step : nest.steps)
+    buildStep(step, pool);
+  for (const Nest &child : nest.children)
+    build(child, pool);
+}
+
+void KernelBuilder::build(const Nest &nest, const Pool &pool) {
+  if (nest.trips == 1)
+    return buildBody(nest, pool);
+
+  // The pointers themselves go through every loop, so that no level keeps a
+  // base of its own in a register.
+  auto getState = [&] {
+    SmallVector<Value> state(ArrayRef(pointers).take_front(kNumPointers));
+    for (int32_t variable : nest.carried)
+      state.push_back(variables[variable]);
+    return state;
+  };
+  auto setState = [&](ValueRange state) {
+    llvm::copy(state.take_front(kNumPointers), pointers.begin());
+    for (auto [variable, value] :
+         llvm::zip_equal(nest.carried, state.drop_front(kNumPointers)))
+      variables[variable] = value;
+  };
+  Value end =
+      advance(pointers[nest.counter], nest.trips * nest.strides[nest.counter]);
+  SmallVector<Value> inits = getState();
+  auto loop = scf::WhileOp::create(
+      builder, ValueRange(inits).getTypes(), inits,
+      [&](OpBuilder &, Location, ValueRange state) {
+        setState(state);
+        buildBody(nest, pool);
+        Value more = DiffersOp::create(builder, pointers[nest.counter], end);
+        scf::ConditionOp::create(builder, more, getState());
+      },
+      [&](OpBuilder &, Location, ValueRange state) {
+        scf::YieldOp::create(builder, state);
+      });
+  setState(loop.getResults());
+}
+
+void rvp::buildKernel(ImplicitLocOpBuilder &builder, ConvOp op,
+                      const ConvProblem &problem, const TileProgram &program,
+                      ValueRange arguments) {
+  KernelBuilder kernel(builder, op, problem, program, arguments);
+  for (auto [nest, pool] : llvm::zip_equal(program.nests, program.pools))
+    kernel.build(nest, pool);
+}
