@@ -5,6 +5,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Driver/Report.h"
+#include "rvp/Import/Limits.h"
 #include "rvp/Import/LoadModel.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
@@ -62,7 +63,7 @@ void Session::print(Diagnostic &diagnostic) const {
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>> Session::load() {
-  auto file = readInputFile(path, kMaxModelBytes);
+  auto file = readInputFile(path, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
   if (OwningOpRef<ModuleOp> module = loadModel(**file, &context))

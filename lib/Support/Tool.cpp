@@ -28,6 +28,8 @@ Tool::Tool(StringRef name, int &argc, char **&argv)
   std::signal(SIGXFSZ, SIG_IGN);
   install_bad_alloc_error_handler(
       [](void *, const char *, bool) { exitWithError("out of memory"); });
+  install_fatal_error_handler(
+      [](void *, const char *reason, bool) { exitWithError(reason); });
   setBugReportMsg("This is a fault in rvp-mlir. Please report it, with the "
                   "command and the lines below.\n");
   cl::SetVersionPrinter([name](raw_ostream &os) {

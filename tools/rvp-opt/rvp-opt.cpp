@@ -2,7 +2,7 @@
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
-#include "rvp/Driver/Session.h"
+#include "rvp/Import/Limits.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
@@ -39,7 +39,7 @@ static Error run(StringRef input, StringRef output,
   }
   if (Error error = checkOutputPath(output))
     return error;
-  auto file = readInputFile(input, kMaxModelBytes);
+  auto file = readInputFile(input, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
   StringRef source = (*file)->getBuffer();

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "rvp/Driver/Session.h"
+#include "rvp/Import/Limits.h"
 #include "rvp/Import/TFLite.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
@@ -48,7 +49,7 @@ struct Flags {
 } // namespace
 
 static Expected<std::string> importModel(const Flags &flags) {
-  auto file = readInputFile(flags.input, kMaxModelBytes);
+  auto file = readInputFile(flags.input, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
   Session session(kTool, flags.input);

@@ -9,9 +9,6 @@
 
 namespace rvp {
 
-/// The largest file of a model or a module that the tools read.
-constexpr uint64_t kMaxModelBytes = uint64_t(2) << 30;
-
 /// A context with the project's dialects, whose diagnostics go to standard
 /// error and name the file and the layer.
 class Session {
