@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/AffineExprVisitor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -416,12 +417,21 @@ static LogicalResult foldViewOfFill(View op, PatternRewriter &rewriter) {
   return success();
 }
 
-namespace {
-struct FoldConstants : rvp::impl::FoldConstantsBase<FoldConstants> {
+/// Upstream has no folder for this op.
+static LogicalResult foldApplyScale(tosa::ApplyScaleOp op, PatternRewriter &rewriter) {
+  if (!llvm::all_of(op.getOperands(), [](Value operand) { return getConstantWord(operand).has_value(); }))
+    return rewriter.notifyMatchFailure(op, "an operand is not constant");
+  int64_t word = Evaluator::compile({}, op.getResult())->run({});
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, getWordAttr(op.getType(), word));
+  return success();
+}
+
+namespace { struct FoldConstants : rvp::impl::FoldConstantsBase<FoldConstants> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add(foldGeneric).add(foldExtractSlice).add(foldPad);
-    patterns.add(foldConcat).add(inlineUniformInputs).add(simplifyInits);
+    patterns.add(foldApplyScale);
+patterns.add(foldConcat).add(inlineUniformInputs).add(simplifyInits);
     patterns.add(foldViewOfFill<tensor::CollapseShapeOp>)
         .add(foldViewOfFill<tensor::ExpandShapeOp>)
         .add(foldViewOfFill<tensor::ExtractSliceOp>);

@@ -65,10 +65,14 @@ static bool widens(GenericOp op) {
   });
 }
 
-/// Whether `op` widens one byte, so that its reader can be tabulated or fitted.
-static bool widensOneByte(GenericOp op) {
-  return op.getNumDpsInputs() == 1 && getElementWidth(op.getInputs()[0]) == 8 &&
-         widens(op);
+static bool readsOneByte(GenericOp op) {
+  return op.getNumDpsInputs() == 1 && getElementWidth(op.getInputs()[0]) == 8;
+}
+
+/// A function of one byte is likely to end as a table.
+static unsigned estimateFinalCost(GenericOp op) {
+  unsigned cost = estimateCost(*op.getBody());
+  return readsOneByte(op) && cost < kMaxCost ? std::min(cost, 3U) : cost;
 }
 
 static bool isOneLayer(Location producer, Location consumer) {
@@ -97,14 +101,14 @@ static bool shouldFuse(GenericOp producer, OpOperand &operand) {
 
   bool oneLayer = isOneLayer(producer.getLoc(), consumer.getLoc());
   unsigned cost =
-      estimateCost(*producer.getBody()) + estimateCost(*consumer.getBody());
+      estimateFinalCost(producer) + estimateFinalCost(consumer);
   if (cost > (oneLayer || widens(producer) ? kMaxCost : kMaxCostAcrossLayers) ||
       producer.getNumDpsInputs() + consumer.getNumDpsInputs() - 1 > kMaxInputs)
     return false;
   // Under a broadcast the work is repeated. What a byte's reader cannot absorb,
   // rvp-hoist-broadcasts takes out again.
   if (!map.isPermutation())
-    return map.isProjectedPermutation() && widensOneByte(producer) &&
+    return map.isProjectedPermutation() && readsOneByte(producer) && widens(producer) &&
            isElementwise(consumer) &&
            getElementWidth(consumer.getResult(0)) == 8;
   // A reduction of stored narrow elements can take a register at a time.

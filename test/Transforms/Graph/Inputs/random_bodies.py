@@ -108,7 +108,8 @@ class Writer:
         kinds = [kind for _, kind, _ in inputs] + ["full"]
         maps = ", ".join(f"affine_map<(i, j) -> {MAPS[kind]}>" for kind in kinds)
         name = self.op(
-            f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel"]}}'
+            f"linalg.generic {{indexing_maps = [{maps}],"
+            ' iterator_types = ["parallel", "parallel"]}'
             f" ins({', '.join(name for name, _, _ in inputs)} : {types(inputs)})"
             f" outs({empty} : {tensor}) {{"
         )
