@@ -108,6 +108,11 @@ Value Importer::createPlaceholder(const Tensor &tensor) {
                        getElementType(builder.getContext(), tensor.type));
 }
 
+/// An operator with very many operands counts as several against the limit.
+static int64_t getWeight(size_t numOperands) {
+  return 1 + int64_t(numOperands / 32);
+}
+
 static std::string explainUnsupported(const Operator &op) {
   StringRef code = op.customCode;
   if (op.opcode == Opcode::CUSTOM && code == "ethos-u")
@@ -177,6 +182,9 @@ LogicalResult Importer::checkSignature(Layer &layer, const OperatorInfo &info) {
 
 LogicalResult Importer::importLayer(Layer &layer, const Operator &op,
                                     StringRef inputDefect) {
+  if (failed(countOperators(layer,
+                            getWeight(op.inputs.size() + op.outputs.size()))))
+    return failure();
   const OperatorInfo *info = findOperator(op.opcode);
   if (!info)
     return layer.refuse("{0}", explainUnsupported(op));
@@ -191,7 +199,7 @@ LogicalResult Importer::importLayer(Layer &layer, const Operator &op,
   for (const Operand &input : layer.getInputs())
     if (input && !input.value && input.getType() != TensorType::RESOURCE)
       return failure();
-  if (failed(countOperators(layer, 1)) || failed(checkSignature(layer, *info)))
+  if (failed(checkSignature(layer, *info)))
     return failure();
   return info->import(layer);
 }
@@ -253,8 +261,14 @@ void Importer::importOperator(const Subgraph &graph, const Operator &op,
     Value result = isImported
                        ? finishResult(layer, tensor, layer.getResults()[i])
                        : nullptr;
-    if (!frame.try_emplace(index, result ? result : createPlaceholder(tensor))
-             .second)
+    if (result && tensor.isVariable) {
+      if (getShape(result) != ArrayRef(tensor.shape))
+        layer.reject("it changes the shape of the variable '{0}'", tensor.name);
+      variables.write(layer, variables.get(tensor), result);
+    } else if (!frame
+                    .try_emplace(index,
+                                 result ? result : createPlaceholder(tensor))
+                    .second)
       layer.reject("its output '{0}' is written twice", tensor.name);
   }
   if (!layer.getRefusal().empty())
@@ -309,7 +323,7 @@ FailureOr<SmallVector<Value>> Importer::call(Layer &caller, int64_t index,
         "subgraphs call one another past the nesting limit of {0}",
         kMaxModelNesting);
   if (failed(countOperators(
-          caller, 1 + int64_t(arguments.size() + graph.outputs.size()) / 16)))
+          caller, getWeight(arguments.size() + graph.outputs.size()))))
     return failure();
   size_t numRefusals = refusals.size();
   ++depth;

@@ -64,8 +64,20 @@ def elf_seeds() -> Iterator[bytes]:
         yield assemble(xlen, '.include "htif.inc"\n  csrr a0, mcycle\n  exit a0\n')
 
 
+def import_seeds() -> Iterator[bytes]:
+    sys.path[:0] = [str(HERE.parent / each) for each in ("../python", "property", "Import/Inputs")]
+    from control_flow import MODELS
+    from random_graphs import LAYERS, generate
+
+    yield from (build() for build in MODELS)
+    for layer in LAYERS:
+        models = [generate(seed, layer).model for seed in range(40)]
+        yield from sorted(models, key=len)[:12]
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "elf": elf_seeds,
+    "import": import_seeds,
     "isa": isa_seeds,
     "tensor": tensor_seeds,
 }

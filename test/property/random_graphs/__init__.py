@@ -1,0 +1,16 @@
+"""Random TFLite graphs, each a function of its seed."""
+
+from . import contractions, elementwise, movement, recurrent, reductions
+from .graph import LAYERS, Case, Graph, generate
+
+__all__ = [
+    "LAYERS",
+    "Case",
+    "Graph",
+    "contractions",
+    "elementwise",
+    "generate",
+    "movement",
+    "recurrent",
+    "reductions",
+]

@@ -1,0 +1,189 @@
+"""Arithmetic, activations, comparisons and conversions."""
+
+import numpy as np
+
+from rvp.models.writer import Quantization, Tensor
+
+from .graph import Graph, layer, scale_of, spread_of, zero_point_of
+
+
+def operands(g: Graph, x: Tensor, same_scale: bool = False) -> tuple[list[Tensor], tuple[int, ...]]:
+    """Returns `x` and another tensor in either order, and the shape of their result."""
+    shape = [g.size(3) if size == 1 and g.chance(0.15) else size for size in x.shape]
+    pair = [x, g.operand(g.narrower(shape), x, same_scale)]
+    g.random.shuffle(pair)
+    return pair, np.broadcast_shapes(pair[0].shape, pair[1].shape)
+
+
+@layer(weight=9)
+def add_or_sub(g: Graph, x: Tensor) -> Tensor:
+    name = g.random.choice(["Add", "Add", "Sub"])
+    pair, shape = operands(g, x)
+    y = g.result(shape, x, sum(map(spread_of, pair)))
+    return g.add(name.upper(), pair, y, f"{name}Options", fused_activation_function=g.activation())
+
+
+@layer(weight=5)
+def mul(g: Graph, x: Tensor) -> Tensor:
+    pair, shape = operands(g, x)
+    y = g.result(shape, x, spread_of(pair[0]) * spread_of(pair[1]))
+    return g.add("MUL", pair, y, "MulOptions", fused_activation_function=g.activation())
+
+
+@layer("int8 float32")
+def div(g: Graph, x: Tensor) -> Tensor:
+    values = g.values(g.narrower(x.shape), x.dtype)
+    if not x.quantization:
+        return g.add("DIV", [x, g.constant(values)], g.result(x.shape, x), "DivOptions")
+    # The reference is undefined where its last shift passes 31 bits, as it
+    # does for a dividend of 0 unless the multiplier is large.
+    divisor = g.constant(np.asarray(values | 1), Quantization.per_tensor(g.between(0.01, 0.1)))
+    scale = scale_of(x) / scale_of(divisor) / g.between(128, 400)
+    y = g.typed(x.shape, x.dtype, Quantization.per_tensor(scale, g.random.randint(-20, 20)))
+    return g.add("DIV", [x, divisor], y, "DivOptions", fused_activation_function=g.activation())
+
+
+@layer("float32")
+def floor_div_or_mod(g: Graph, x: Tensor) -> Tensor:
+    divisor = g.constant(np.asarray(g.values(g.narrower(x.shape), x.dtype, g.chance()) + 0.125))
+    return g.add(g.random.choice(["FLOOR_DIV", "FLOOR_MOD"]), [x, divisor], g.result(x.shape, x))
+
+
+@layer("int8 int16 float32", weight=2)
+def squared_difference(g: Graph, x: Tensor) -> Tensor:
+    pair, shape = operands(g, x)
+    return g.add("SQUARED_DIFFERENCE", pair, g.result(shape, x, sum(map(spread_of, pair)) ** 2))
+
+
+@layer(weight=2)
+def extreme(g: Graph, x: Tensor) -> Tensor:
+    pair, shape = operands(g, x, same_scale=True)
+    return g.add(g.random.choice(["MAXIMUM", "MINIMUM"]), pair, g.result(shape, x))
+
+
+@layer("int8 float32")
+def add_n(g: Graph, x: Tensor) -> Tensor:
+    terms = [x] + [g.operand(x.shape, x, same_scale=True) for _ in range(g.random.randint(1, 4))]
+    return g.add("ADD_N", terms, g.result(x.shape, x, spread_of(x) * len(terms)))
+
+
+@layer(weight=2)
+def prelu(g: Graph, x: Tensor) -> Tensor:
+    dtype = np.int8 if x.dtype == np.int16 else x.dtype
+    slope = g.constant(g.values(g.narrower(x.shape), dtype), g.quantization(dtype, 0.7))
+    return g.add("PRELU", [x, slope], g.result(x.shape, x, spread_of(x)))
+
+
+@layer(weight=3)
+def relu(g: Graph, x: Tensor) -> Tensor:
+    if g.chance(0.4):
+        return g.add("RELU6", [x], g.result(x.shape, x))
+    return g.add("RELU", [x], g.result(x.shape, x, spread_of(x) if g.chance() else None))
+
+
+@layer(weight=2)
+def leaky_relu(g: Graph, x: Tensor) -> Tensor:
+    alpha = g.random.choice([0.01, 0.1, 0.2, 0.5, 1.5])
+    return g.add(
+        "LEAKY_RELU", [x], g.result(x.shape, x, spread_of(x)), "LeakyReluOptions", alpha=alpha
+    )
+
+
+@layer(weight=5)
+def sigmoid(g: Graph, x: Tensor) -> Tensor:
+    name = g.random.choice(["LOGISTIC", "TANH"])
+    fixed = {
+        ("LOGISTIC", "int8"): (2**-8, -128),
+        ("LOGISTIC", "uint8"): (2**-8, 0),
+        ("TANH", "int8"): (2**-7, 0),
+        ("TANH", "uint8"): (2**-7, 128),
+    }.get((name, x.dtype.name), (2**-15, 0))
+    y = g.typed(x.shape, x.dtype, x.quantization and Quantization.per_tensor(*fixed))
+    return g.rounded(g.add(name, [x], y))
+
+
+@layer("int8 uint8 float32", weight=2)
+def hard_swish(g: Graph, x: Tensor) -> Tensor:
+    return g.add("HARD_SWISH", [x], g.result(x.shape, x, spread_of(x)))
+
+
+@layer("int8 float32")
+def elu(g: Graph, x: Tensor) -> Tensor:
+    return g.rounded(g.add("ELU", [x], g.result(x.shape, x, spread_of(x))))
+
+
+@layer("int8 int16 float32")
+def absolute(g: Graph, x: Tensor) -> Tensor:
+    return g.add("ABS", [x], g.result(x.shape, x, spread_of(x) if g.chance() else None))
+
+
+@layer("int8 int16", weight=2)
+def rsqrt(g: Graph, x: Tensor) -> Tensor:
+    if zero_point_of(x) != -128:
+        x = g.add("RELU", [x], g.result(x.shape, x))
+    return g.add("RSQRT", [x], g.result(x.shape, x, 4 / spread_of(x) ** 0.5))
+
+
+@layer("float32", weight=6)
+def exact_function(g: Graph, x: Tensor) -> Tensor:
+    return g.add(
+        g.random.choice(["CEIL", "FLOOR", "NEG", "ROUND", "SQUARE", "ZEROS_LIKE"]),
+        [x],
+        g.result(x.shape, x),
+    )
+
+
+@layer("float32", weight=6)
+def rounded_function(g: Graph, x: Tensor) -> Tensor:
+    name = g.random.choice(["COS", "EXP", "LOG", "RSQRT", "SIN", "SQRT"])
+    if name in ("LOG", "RSQRT", "SQRT"):
+        x = g.add("ABS", [x], g.result(x.shape, x))
+    return g.rounded(g.add(name, [x], g.result(x.shape, x)))
+
+
+@layer("int8 float32", weight=2)
+def compare_and_select(g: Graph, x: Tensor) -> Tensor:
+    def compare() -> Tensor:
+        other = g.operand(g.narrower(x.shape), x, same_scale=g.chance())
+        names = ["EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "NOT_EQUAL"]
+        return g.add(g.random.choice(names), [x, other], g.typed(x.shape, bool))
+
+    mask = compare()
+    if g.chance():
+        name = g.random.choice(["LOGICAL_AND", "LOGICAL_OR"])
+        mask = g.add(name, [mask, compare()], g.typed(x.shape, bool))
+    if g.chance(0.3):
+        mask = g.add("LOGICAL_NOT", [mask], g.typed(x.shape, bool))
+    if x.shape and g.chance(0.15):
+        y = g.typed([*x.shape[:-1], 1], bool)
+        return g.add("REDUCE_ALL", [mask, g.integers([-1])], y, "ReducerOptions", keep_dims=True)
+    return g.add(
+        "SELECT_V2", [mask, x, g.operand(x.shape, x, same_scale=True)], g.result(x.shape, x)
+    )
+
+
+@layer(weight=5)
+def quantize(g: Graph, x: Tensor) -> Tensor:
+    dtype = "uint8" if x.dtype == np.uint8 else g.random.choice(["int8", "int8", "int16"])
+    y = g.add("QUANTIZE", [x], g.typed(x.shape, dtype, g.quantization(dtype, spread_of(x))))
+    if dtype == "int8" and g.chance(0.2):
+        edge = Quantization.per_tensor(scale_of(y), zero_point_of(y) + 128)
+        unsigned = g.add("QUANTIZE", [y], g.typed(x.shape, np.uint8, edge))
+        y = g.add("QUANTIZE", [unsigned], g.result(x.shape, y, spread_of(y)))
+    return y
+
+
+@layer("int8 int16")
+def dequantize(g: Graph, x: Tensor) -> Tensor:
+    return g.add("DEQUANTIZE", [x], g.typed(x.shape, np.float32))
+
+
+@layer("int8 int16")
+def integer_arithmetic(g: Graph, x: Tensor) -> Tensor:
+    wide = g.add("CAST", [x], g.typed(x.shape, np.int32))
+    name = g.random.choice(["Add", "Sub", "Mul", "Div"])
+    other = g.integers(g.values(g.narrower(x.shape), np.int8) | 1)
+    y = g.add(name.upper(), [wide, other], g.typed(x.shape, np.int32), f"{name}Options")
+    return g.add(
+        "CAST", [y], g.typed(x.shape, np.float32) if g.chance(0.2) else g.result(x.shape, x)
+    )
