@@ -2,6 +2,7 @@ rvp_add_library(RVPLowerToLLVM USES_MLIR
   ExpandMath.cpp
   FinalizeToLLVM.cpp
   FlattenConstants.cpp
+  Float64Series.cpp
   Pipelines.cpp
 
   LINK RVPDialect RVPMemoryTransforms)

@@ -1,8 +1,10 @@
 //===- ExpandMath.cpp - Math without a C library --------------------------===//
 
+#include "Float64Series.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
@@ -60,6 +62,18 @@ static LogicalResult expandLog10(math::Log10Op op, PatternRewriter &rewriter) {
   Value log = math::LogOp::create(rewriter, loc, op.getOperand());
   rewriter.replaceOpWithNewOp<arith::MulFOp>(
       op, log, createFloat(rewriter, loc, op.getType(), llvm::numbers::log10e));
+  return success();
+}
+
+/// Without an FPU, the runtime has only the form that ignores a NaN.
+template <typename OpTy, typename NumberOp>
+static LogicalResult expandExtremum(OpTy op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value result = NumberOp::create(b, op.getLhs(), op.getRhs());
+  for (Value operand : op->getOperands())
+    result = arith::SelectOp::create(b, math::IsNaNOp::create(b, operand),
+                                     operand, result);
+  rewriter.replaceOp(op, result);
   return success();
 }
 
@@ -131,16 +145,25 @@ void ExpandMath::runOnOperation() {
   patterns.add<WidenHalf>(context);
   patterns.add(expandPower);
   patterns.add(expandLog10);
+  populateFloat64SeriesPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   populateMathPolynomialApproximationPatterns(patterns,
                                               [](StringRef) { return true; });
   math::populateExpansionPatterns(patterns,
                                   {"acosh", "asinh", "atanh", "clampf", "cosh",
                                    "exp2", "rsqrt", "sinh", "tan"});
+  Target target = getCodegenOptions(getOperation()).target;
+  auto needsRuntime = [&](Operation *op) {
+    return isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
+           !(op->getResult(0).getType().isF64() ? target.hasD : target.hasF);
+  };
+  if (llvm::any_of(ops, needsRuntime)) {
+    patterns.add(expandExtremum<arith::MaximumFOp, arith::MaxNumFOp>);
+    patterns.add(expandExtremum<arith::MinimumFOp, arith::MinNumFOp>);
+  }
   // In soft float, a multiply and an add are faster than the two fused. An
   // fma of the model's own must round once, though.
-  if (!getCodegenOptions(getOperation()).target.hasF &&
-      llvm::none_of(ops, llvm::IsaPred<math::FmaOp>))
+  if (!target.hasF && llvm::none_of(ops, llvm::IsaPred<math::FmaOp>))
     math::populateExpansionPatterns(patterns, {"fma"});
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);

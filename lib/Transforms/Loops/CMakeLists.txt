@@ -3,6 +3,7 @@ rvp_add_library(RVPLoopsTransforms USES_MLIR
   LoopNest.cpp
   LowerLoops.cpp
   Pipelines.cpp
+  Realign.cpp
   ReportRegions.cpp
   Unrolling.cpp
   Vectorize.cpp

@@ -1,6 +1,7 @@
 //===- LowerLoops.cpp - Choose and build the loops of each op -------------===//
 
 #include "EmitLoops.h"
+#include "Realign.h"
 #include "Unrolling.h"
 #include "Vectorize.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -62,37 +63,69 @@ struct Plan {
   std::string reason;
 };
 
+/// Compares the ways to run one op.
+class Planner {
+public:
+  Planner(Operation *op, const LoopNest &nest, const CodegenOptions &options)
+      : options(options), builder(op), bytePrice(getBytePrice(nest, options)) {}
+
+  /// Returns the cheapest plan for `nest` whose words are at most `bytes` wide.
+  Plan choose(const LoopNest &nest, int64_t bytes, bool clobbersGaps = false);
+
+private:
+  /// Plans the first of `parts` as it is, and the others with narrower words.
+  Plan combine(ArrayRef<LoopNest> parts, int64_t bytes);
+
+  const CodegenOptions &options;
+  OpBuilder builder;
+  double bytePrice;
+};
+
 struct LowerLoops : rvp::impl::LowerLoopsBase<LowerLoops> {
   void runOnOperation() override;
 };
 } // namespace
 
-/// Returns the cheapest plan for `nest` whose words are at most `bytes` wide.
-static Plan choosePlan(const LoopNest &nest, int64_t bytes, double bytePrice,
-                       const CodegenOptions &options, OpBuilder &builder) {
-  Plan best{{nest}, 0, ""};
-  best.cost = chooseUnrolling(best.nests.front(), options.target, bytePrice);
-  bool onlyMoves = isBitwise(nest);
-  for (; bytes >= (onlyMoves ? 2 : 4); bytes /= 2) {
-    FailureOr<SmallVector<LoopNest, 3>> parts =
-        vectorize(nest, bytes, options, builder, best.reason);
+Plan Planner::combine(ArrayRef<LoopNest> parts, int64_t bytes) {
+  Plan plan{{parts.front()}, 0, ""};
+  plan.cost = chooseUnrolling(plan.nests.front(), options.target, bytePrice);
+  for (const LoopNest &part : parts.drop_front()) {
+    Plan rest = choose(part, bytes / 2);
+    plan.nests.append(rest.nests);
+    plan.cost += rest.cost;
+  }
+  return plan;
+}
+
+Plan Planner::choose(const LoopNest &nest, int64_t bytes, bool clobbersGaps) {
+  Plan best = combine(nest, bytes);
+  auto consider = [&](FailureOr<SmallVector<LoopNest, 3>> parts) {
     if (failed(parts))
-      continue;
-    Plan plan{{parts->front()}, 0, ""};
-    plan.cost = chooseUnrolling(plan.nests.front(), options.target, bytePrice);
-    for (const LoopNest &part : llvm::drop_begin(*parts)) {
-      Plan rest = choosePlan(part, bytes / 2, bytePrice, options, builder);
-      plan.nests.append(rest.nests);
-      plan.cost += rest.cost;
-    }
+      return;
+    Plan plan = combine(*parts, bytes);
     if (plan.cost < best.cost)
       best = std::move(plan);
     else
       best.reason = "it has too few elements to gain from packing";
+  };
+  bool onlyMoves = isBitwise(nest);
+  for (; bytes >= (onlyMoves ? 2 : 4); bytes /= 2) {
+    consider(vectorize(nest, bytes, options, builder, best.reason));
+    if (onlyMoves && bytes >= 4)
+      consider(realign(nest, bytes, clobbersGaps));
   }
   if (onlyMoves)
     best.reason = "it only moves data, which P does no faster";
   return best;
+}
+
+/// Whether `nest` copies onto itself, as it does where the arena planner has
+/// laid the copy over its source.
+static bool isIdle(const LoopNest &nest) {
+  const Access &source = nest.accesses.front(), &target = nest.accesses.back();
+  return nest.accesses.size() == 2 && nest.getNumInputs() == 1 &&
+         nest.getYielded().front() == nest.getBody().getArgument(0) &&
+         source.buffer == target.buffer && source.form == target.form;
 }
 
 static std::string describeTile(const LoopNest &nest) {
@@ -128,10 +161,12 @@ static void lowerFunction(func::FuncOp function,
   double costliest = -1;
   for (auto &[op, nest] : nests) {
     OpBuilder builder(op);
-    Plan plan = choosePlan(nest, options.target.getRegisterBytes(),
-                           getBytePrice(nest, options), options, builder);
-    for (const LoopNest &part : plan.nests)
-      emitLoops(builder, op->getLoc(), part, options.target);
+    Plan plan = Planner(op, nest, options)
+                    .choose(nest, options.target.getRegisterBytes(),
+                            op->hasAttr(kClobbersGapsAttr));
+    if (!isIdle(nest))
+      for (const LoopNest &part : plan.nests)
+        emitLoops(builder, op->getLoc(), part, options.target);
     op->erase();
     if (plan.cost <= costliest)
       continue;

@@ -9,10 +9,12 @@ def ExpandMath : Pass<"rvp-expand-math", "mlir::ModuleOp"> {
   let summary = "Rewrite what LLVM would call the C library for";
   let description = [{
     Transcendental functions become upstream's polynomials in `f32`, through
-    which `f16` and `bf16` go too. Those of `f64` are refused. Rounding, square
+    which `f16` and `bf16` go too, and Taylor series in `f64`. Rounding, square
     root and remainder are left to LLVM and the runtime, which are exact.
   }];
-  let dependentDialects = ["mlir::arith::ArithDialect", "mlir::math::MathDialect"];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::math::MathDialect",
+    "mlir::scf::SCFDialect"];
 }
 
 def FlattenConstants : Pass<"rvp-flatten-constants", "mlir::ModuleOp"> {

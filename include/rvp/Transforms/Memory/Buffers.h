@@ -21,6 +21,9 @@ constexpr llvm::StringLiteral kTypeKey = "type";
 constexpr llvm::StringLiteral kInputAttr = "rvp.input";
 constexpr llvm::StringLiteral kOutputAttr = "rvp.output";
 constexpr llvm::StringLiteral kStateAttr = "rvp.state";
+/// On a copy: the bytes of the target's buffer that it does not copy to hold
+/// nothing yet, and may get any value.
+constexpr llvm::StringLiteral kClobbersGapsAttr = "rvp.clobbers_gaps";
 /// What region forming and arena planning record for outlining.
 constexpr llvm::StringLiteral kRegionAttr = "rvp.region";
 constexpr llvm::StringLiteral kOffsetAttr = "rvp.offset";

@@ -1,0 +1,43 @@
+// RUN: rvp-opt %s --rvp-decompose-tensor-ops | FileCheck %s
+
+// Only the border is filled, and its corners once.
+// CHECK-LABEL: @pad
+// CHECK:      tensor.insert_slice %arg0 into %{{.*}}[1, 0] [2, 3] [1, 1]
+// CHECK-NEXT: tensor.extract_slice %{{.*}}[0, 0] [1, 5] [1, 1]
+// CHECK-NEXT: linalg.fill
+// CHECK:      tensor.extract_slice %{{.*}}[1, 3] [2, 2] [1, 1]
+// CHECK-NEXT: linalg.fill
+// CHECK-NOT:  linalg.fill
+func.func @pad(%x: tensor<2x3xi8>) -> tensor<3x5xi8> {
+  %r = tensor.pad %x low[1, 0] high[0, 2] {
+  ^bb0(%i: index, %j: index):
+    %value = arith.constant -3 : i8
+    tensor.yield %value : i8
+  } : tensor<2x3xi8> to tensor<3x5xi8>
+  return %r : tensor<3x5xi8>
+}
+
+// CHECK-LABEL: @concat
+// CHECK: tensor.insert_slice %arg0 into %{{.*}}[0] [2] [1]
+// CHECK: tensor.insert_slice %arg1 into %{{.*}}[2] [3] [1]
+func.func @concat(%x: tensor<2xi8>, %y: tensor<3xi8>) -> tensor<5xi8> {
+  %r = tensor.concat dim(0) %x, %y : (tensor<2xi8>, tensor<3xi8>) -> tensor<5xi8>
+  return %r : tensor<5xi8>
+}
+
+// CHECK-LABEL: @reshape
+// CHECK-NEXT: tensor.collapse_shape %arg0 {{.*}} into tensor<6xi8>
+// CHECK-NEXT: tensor.expand_shape {{.*}} into tensor<3x2xi8>
+func.func @reshape(%x: tensor<2x3xi8>, %shape: tensor<2xi32>) -> tensor<3x2xi8> {
+  %r = tensor.reshape %x(%shape) : (tensor<2x3xi8>, tensor<2xi32>) -> tensor<3x2xi8>
+  return %r : tensor<3x2xi8>
+}
+
+// CHECK-LABEL: @select_bits
+// CHECK: linalg.map { arith.bitcast }
+// CHECK: scf.if %arg0
+func.func @select_bits(%flag: i1, %x: tensor<2xf32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  %bits = tensor.bitcast %x : tensor<2xf32> to tensor<2xi32>
+  %r = arith.select %flag, %bits, %y : tensor<2xi32>
+  return %r : tensor<2xi32>
+}
