@@ -2,6 +2,7 @@
 
 #include "rvp/Driver/Compile.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Driver/Budget.h"
@@ -55,10 +56,11 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options,
   pipeline.maxRam = goal.ram;
 
   PassManager passes(module.getContext());
+  passes.enableVerifier(options.verifyEach);
   buildPipeline(passes, pipeline);
   if (options.configurePasses)
     options.configurePasses(passes);
-  return passes.run(module);
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
 }
 
 llvm::Expected<Compilation> rvp::compile(ModuleOp source,

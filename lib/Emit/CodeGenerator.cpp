@@ -48,15 +48,14 @@ static constexpr StringLiteral kFunctionPipeline =
 
 /// Passes of the back end that never run.
 static constexpr StringLiteral kDroppedPasses[] = {
-    "consthoist",        "early-tailduplication", "global-merge",
-    "loop-reduce",       "loop-term-fold",        "machine-combiner",
-    "machine-scheduler", "post-RA-sched",         "postmisched",
-    "tailduplication"};
+    "early-tailduplication", "global-merge",     "loop-reduce",
+    "loop-term-fold",        "machine-combiner", "machine-scheduler",
+    "post-RA-sched",         "postmisched",      "tailduplication"};
 
 /// Passes of the back end that run on all functions but kernels.
 static constexpr StringLiteral kNonKernelPasses[] = {
-    "early-machinelicm", "machine-cse", "machine-sink", "machinelicm",
-    "postra-machine-sink"};
+    "consthoist",   "early-machinelicm", "machine-cse",
+    "machine-sink", "machinelicm",       "postra-machine-sink"};
 
 namespace {
 /// Notes each function's frame and calls once both are final.

@@ -81,6 +81,9 @@ struct Flags {
                              cl::value_desc("file"), cat};
   cl::opt<bool> explain{"explain", cl::desc("Print what became of each layer"),
                         cat};
+  cl::opt<bool> verifyEach{"verify-each",
+                           cl::desc("Verify the IR after each pass"),
+                           cl::Hidden, cat};
   EmitFlags emit{category};
 };
 } // namespace
@@ -100,6 +103,7 @@ static Expected<CompileOptions> getOptions(const Flags &flags) {
   options.entry = flags.entry;
   options.optimizeSize = flags.goal == Goal::Size;
   options.preserveInputs = flags.preserveInputs;
+  options.verifyEach = flags.verifyEach;
   options.sample = flags.emit.getSample();
   options.emit = flags.emit.getOptions();
   if (Error error = parseBudget(flags.maxFlash, options.budget.flash))

@@ -36,6 +36,8 @@ struct CompileOptions {
   std::string entry;
   bool optimizeSize = false;
   bool preserveInputs = false;
+  /// Whether to verify the IR after each pass, which is slow, or only the last.
+  bool verifyEach = false;
   Footprint budget;
   SampleFiles sample;
   EmitOptions emit;
