@@ -1,6 +1,6 @@
 """Random TFLite graphs, each a function of its seed."""
 
-from . import contractions, elementwise, movement, recurrent, reductions
+from . import contractions, elementwise, litert_only, movement, recurrent, reductions
 from .graph import LAYERS, Case, Graph, generate
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "contractions",
     "elementwise",
     "generate",
+    "litert_only",
     "movement",
     "recurrent",
     "reductions",

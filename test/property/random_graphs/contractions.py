@@ -121,7 +121,7 @@ def transpose_conv(g: Graph, x: Tensor) -> Tensor:
         first = 1 if padding == "SAME" else taps
         shape[axis] = (x.shape[axis] - 1) * stride + first + g.random.randrange(stride)
     w = weights(g, x, [shape[3], *kernel, x.shape[3]], 0)
-    y = g.add(
+    return g.add(
         "TRANSPOSE_CONV",
         [g.integers(shape), w, x, *bias(g, x, w, shape[3], long_only=True)],
         g.result(shape, x, sum_spread(x, w, 2 * x.shape[3])),
@@ -131,7 +131,6 @@ def transpose_conv(g: Graph, x: Tensor) -> Tensor:
         stride_w=strides[1],
         fused_activation_function=g.activation() if x.quantization else "NONE",
     )
-    return y
 
 
 @layer(weight=9)

@@ -35,10 +35,10 @@ def spread_of(tensor: Tensor) -> float:
 class Graph:
     """A model under construction, and the random numbers that shape it."""
 
-    def __init__(self, seed: int, interpreter: Interpreter = "tflite-micro") -> None:
+    def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.arrays = np.random.default_rng(seed)
-        self.interpreter = interpreter
+        self.interpreter: Interpreter = "tflite-micro"
         self.writer = ModelWriter()
         self.inputs: list[Tensor] = []
         self.results: list[Tensor] = []
@@ -217,16 +217,20 @@ class Layer:
     #: The types for which the reference interpreter has a sound kernel.
     types: Sequence[str]
     weight: int
+    #: Whether it is the only layer of a graph, which LiteRT judges.
+    alone: bool
 
 
 LAYERS: dict[str, Layer] = {}
 
 
-def layer(types: str = " ".join(FAMILIES), weight: int = 1) -> Callable[[Builder], Builder]:
+def layer(
+    types: str = " ".join(FAMILIES), weight: int = 1, *, alone: bool = False
+) -> Callable[[Builder], Builder]:
     """Registers a function that adds a layer after a tensor."""
 
     def register(build: Builder) -> Builder:
-        LAYERS[build.__name__] = Layer(build, types.split(), weight)
+        LAYERS[build.__name__] = Layer(build, types.split(), weight, alone)
         return build
 
     return register
@@ -260,8 +264,14 @@ def generate(seed: int, first: str | None = None) -> Case:
         usable = [each for each in LAYERS.values() if x.dtype.name in each.types]
         if not usable or x.index in graph.approximate or math.prod(x.shape) > MAX_ELEMENTS:
             break
+        usable = [each for each in usable if position == 0 or not each.alone]
         [chosen] = graph.random.choices(usable, [each.weight for each in usable])
-        x = (LAYERS[first] if first and position == 0 else chosen).build(graph, x)
+        if first and position == 0:
+            chosen = LAYERS[first]
+        x = chosen.build(graph, x)
+        if chosen.alone:
+            graph.interpreter = "litert"
+            break
     outputs = [each for each in graph.results if each is x or graph.chance(0.15)]
     return Case(
         graph.writer.finish(graph.inputs, outputs),

@@ -1,0 +1,146 @@
+# RUN: python3 %s | FileCheck %s --implicit-check-not='exit {{[^1]}}'
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from control_flow import negate_or_square, square_repeatedly
+from models import Model, edited, imported, pack, show, unpack
+
+
+# One message lists every offending layer, and no layer that only follows one.
+# CHECK-LABEL: == several
+# CHECK-NEXT: error: {{.*}}: cannot compile this model:
+# CHECK-NEXT: layer 't1' (Blur): custom operators are not supported; build it
+# CHECK-NEXT: layer 't2' (FlexErf): Flex operators need the TensorFlow runtime
+# CHECK-NEXT: layer 't3' (ethos-u): the model was compiled by Vela
+# CHECK-NEXT: layer 't5' (FULLY_CONNECTED): float32 activations with int8 weights are dynamic-range
+# CHECK-NEXT: layer 't6' (WHERE): the shape of its result is dynamic
+# CHECK-NEXT: layer 't8' (RESHAPE): 't0' must be int32 or int64, but is float32
+# CHECK-NEXT: layer 't9' (LSTM): the operator is not supported; replace it
+# CHECK-NEXT: layer 't10' (operator 777): the operator is unknown
+# CHECK-NEXT: exit 1
+@imported
+def several(m: Model) -> bytes:
+    y = x = m.plain(2)
+    for name in ("SIN", "COS", "EXP"):
+        y = m.op(name, [y], m.plain(2))
+    y = m.op("FULLY_CONNECTED", [y, m.ones(2, 2)], m.plain(1, 2))
+    found = m.op("WHERE", [y], m.plain(1, 2, dtype=np.int64))
+    m.op("GATHER", [y, found], m.plain(1, 2, 2))
+    y = m.op("RESHAPE", [y, x], m.plain(-1))
+    y = m.op("LOG", [m.op("LSTM", [x], m.plain(2))], m.plain(2))
+    tables = unpack(m.finish([x], [y]))
+    for code, name in zip(tables.operatorCodes, ("Blur", "FlexErf", "ethos-u"), strict=False):
+        code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.CUSTOM
+        code.customCode = name
+    tables.operatorCodes[-1].builtinCode = 777
+    return pack(tables)
+
+
+m = Model()
+x = m.quantized(1, 4, 4, 2)
+y = m.op(
+    "CONV_2D",
+    [x, m.ones(3, 2, 2, 2), m.values([1, 2, 3])],
+    m.quantized(1, 4, 4, 3),
+    "Conv2D",
+    stride_w=1,
+    stride_h=1,
+)
+CONV = m.finish([x], [y])
+
+
+def damage(path: str, value: object) -> None:
+    show(path, edited(CONV, path, value))
+
+
+# CHECK: damaged or cut short: its 200 bytes fail the flatbuffer verifier
+show("cut short", CONV[:200])
+# CHECK: schema version 4; only version 3 is supported
+damage("version", 4)
+# CHECK: the model has no subgraph
+damage("subgraphs", [])
+# CHECK: the model has no output
+damage("outputs", [])
+# CHECK: operator 0 names tensor 9, but there are 4
+damage("operators.0.inputs", [0, 9])
+# CHECK: operator 0 names operator code 5, but there are 1
+damage("operators.0.opcodeIndex", 5)
+# CHECK: (CONV_2D): it needs 2 inputs, but input 1 is absent
+damage("operators.0.inputs", [0, -1])
+# A cycle.
+# CHECK: tensor 't3': it has no value: its buffer is empty, and no earlier operator writes it
+damage("operators.0.inputs", [3, 1])
+# CHECK: its output 't0' is written twice
+damage("operators.0.outputs", [0])
+# CHECK: tensor 't1': it names buffer 40, but the file has 3
+damage("tensors.1.buffer", 40)
+# CHECK: tensor 't1': its buffer has 24 bytes, but int8 [4, 2, 2, 2] needs 32
+damage("tensors.1.shape", [4, 2, 2, 2])
+# CHECK: tensor 't1': its buffer is in another file
+damage("tensors.1.externalBuffer", 1)
+# CHECK: tensor 't1': it is sparse
+damage("tensors.1.sparsity", schema.SparsityParametersT())
+# CHECK: input 't0': string tensors are not supported
+damage("tensors.0.type", schema.TensorType.STRING)
+# CHECK: input 't0': its shape, [1, -1, 4, 2], is dynamic
+damage("tensors.0.shape", [1, -1, 4, 2])
+# CHECK: input 't0': its shape, [1, 0, 4, 2], has no elements
+damage("tensors.0.shape", [1, 0, 4, 2])
+# CHECK: input 't0': a tensor of shape [2000000, 2000000, 2000000, 2] is over the limit of 256 MiB
+damage("tensors.0.shape", [2000000] * 3 + [2])
+# CHECK: input 't0': its rank, 9, is over the limit of 8
+damage("tensors.0.shape", [1] * 9)
+# CHECK: a filter of shape [3, 2, 2, 2] does not divide 5 input channels into groups
+damage("tensors.0.shape", [1, 4, 4, 5])
+# CHECK: its output 't3' must be int8, but is uint8
+damage("tensors.3.type", schema.TensorType.UINT8)
+# CHECK: the scale of 't0' must be positive and finite, but is {{nan|NaN}}
+damage("tensors.0.quantization.scale", [np.nan])
+# CHECK: 't0' is int8 and must have one scale, but has 0
+damage("tensors.0.quantization", None)
+# CHECK: the zero point of 't0', 200, is out of range for int8
+damage("tensors.0.quantization.zeroPoint", [200])
+# CHECK: one for each of the 3 channels along axis 0, but has 2
+damage("tensors.1.quantization.scale", [1, 1])
+# CHECK: its scales give a multiplier of {{.*}}, outside [0, 2^30)
+damage("tensors.3.quantization.scale", [1e-20])
+# CHECK: size, stride and dilation must be positive, but are 2, 0 and 1
+damage("operators.0.builtinOptions.strideW", 0)
+# CHECK: is over the limit of 256 MiB
+damage("operators.0.builtinOptions.dilationWFactor", 2**31 - 1)
+# CHECK: the fused activation TANH is not supported
+damage("operators.0.builtinOptions.fusedActivationFunction", schema.ActivationFunctionType.TANH)
+
+# CHECK: (WHILE): control flow with a dynamic number of turns is not supported
+show("loop", square_repeatedly(given_at_run_time=True))
+# CHECK: with its loops unrolled, the model is over the limit of 20000 operators
+show("long loop", square_repeatedly(2**31 - 1))
+# CHECK: (IF): it calls subgraph 7, but there are 3
+show("no branch", edited(negate_or_square(), "operators.0.builtinOptions.elseSubgraphIndex", 7))
+
+
+# CHECK: past the nesting limit of 100
+@imported
+def recursion(m: Model) -> bytes:
+    x = m.plain(dtype=bool)
+    return m.finish([x], [m.op("IF", [x, x], m.plain(dtype=bool), "If")])
+
+
+# CHECK: (ADD): shapes [2] and [3] do not broadcast together
+# CHECK: (CONCATENATION): 't4' must have the output's scale and zero point
+# CHECK: (TRANSPOSE): [0, 0] is not a permutation
+# CHECK: (PAD): 't9' is computed at run time, which makes shapes dynamic
+# CHECK: (GATHER): index 2 is out of range for an axis of 2
+# CHECK: (SIN): 't4' is int8, but the operator takes float32
+@imported
+def operands(m: Model) -> bytes:
+    a, b, square = m.plain(2), m.plain(3), m.plain(2, 2)
+    y = m.op("ADD", [a, b], m.plain(3))
+    q = m.quantized(2)
+    m.op("CONCATENATION", [q, q], m.quantized(4, scale=3))
+    m.op("TRANSPOSE", [square, m.values([0, 0])], m.plain(2, 2))
+    padded, margins = m.plain(4), m.plain(1, 2, dtype=np.int32)
+    m.op("PAD", [a, margins], padded)
+    m.op("GATHER", [a, m.values([2])], m.plain(1))
+    m.op("SIN", [q], m.quantized(2))
+    return m.finish([a, b, square, q, margins], [y])
