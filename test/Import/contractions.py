@@ -8,7 +8,8 @@ from rvp.models.writer import Quantization
 
 # CHECK-LABEL: == conv
 # CHECK:      func.func @main(
-# CHECK-SAME:   tensor<1x5x5x2xi8> {rvp.name = "t0", rvp.scale = 5.000000e-01 : f64, rvp.zero_point = -3 : i64}
+# CHECK-SAME:   tensor<1x5x5x2xi8> {rvp.name = "t0", rvp.scale = 5.000000e-01 : f64,
+# CHECK-SAME:   rvp.zero_point = -3 : i64}
 # CHECK:      tensor.pad %arg0 low[0, 1, 1, 0] high[0, 1, 1, 0]
 # CHECK:      linalg.broadcast
 # CHECK:      linalg.generic

@@ -57,7 +57,8 @@ def check_case(case: Case, march: str) -> list[str]:
     faults = []
     for simd in ("packed", "scalar"):
         try:
-            outputs = rvp.compile(case.model, march=march, simd=simd).run(*case.series).outputs
+            program = rvp.compile(case.model, march=march, simd=simd, flags=["--verify-each"])
+            outputs = program.run(*case.series).outputs
         except rvp.Error as error:
             faults.append(f"{march} {simd}: {error}")
             continue

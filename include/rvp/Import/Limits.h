@@ -7,7 +7,7 @@
 
 namespace rvp {
 
-/// docs/models.md lists these. Each is far above what a microcontroller holds.
+/// docs/limits.md lists these. Each is far above what a microcontroller holds.
 constexpr int64_t kMaxModelFileBytes = int64_t(512) << 20;
 constexpr int64_t kMaxModelTensorBytes = int64_t(256) << 20;
 constexpr int64_t kMaxModelRank = 8;

@@ -29,9 +29,15 @@ static LogicalResult importQuantize(Layer &layer) {
 
 static LogicalResult importDequantize(Layer &layer) {
   Operand input = layer.getInput(0);
-  if (input.getType() == TensorType::FLOAT16)
+  if (input.getType() != TensorType::FLOAT16)
+    return layer.yield(layer.dequantize(input));
+  DenseElementsAttr weights = getConstant(input.value);
+  if (!weights)
     return yieldUnary(layer, [](Scalar x) { return x.toFloat(); });
-  return layer.yield(layer.dequantize(input));
+  // Some layers take only constants as their weights.
+  return layer.yield(layer.constant(weights.mapValues(layer.getF32Type(), [](const APFloat &weight) {
+    return APInt::floatToBits(weight.convertToFloat());
+  })));
 }
 
 /// Converts to an integer as C does, but saturates where C is undefined.
