@@ -197,7 +197,8 @@ Expected<Executable> Executable::parse(StringRef bytes) {
 
 Expected<Target> Executable::getTarget(StringRef march, StringRef mcpu) const {
   std::string general = formatv("rv{0}gc_zba_zbb", xlen);
-  if (march.empty() && mcpu.empty()) {
+  bool isFromFile = march.empty() && mcpu.empty();
+  if (isFromFile) {
     if (!models.empty()) {
       march = models.front().program.march;
       mcpu = models.front().program.mcpu;
@@ -206,6 +207,9 @@ Expected<Target> Executable::getTarget(StringRef march, StringRef mcpu) const {
     }
   }
   Expected<Target> target = Target::get(march, mcpu);
+  if (!target && isFromFile)
+    return addContext("give --march, since the file's own ISA cannot be used",
+                      target.takeError());
   if (target && target->xlen != xlen)
     return makeError("the program is RV{0}, but the ISA is {1}", xlen,
                      target->getISAString());

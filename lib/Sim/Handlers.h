@@ -159,21 +159,13 @@ void writeAndRunNext(Hart &hart, const Op *op, U64 address, T value) {
   runNext(hart, op);
 }
 
-template <typename UX, typename T>
+template <typename UX, typename T, bool IsFloat = false>
 void load(Hart &hart, const Op *op) {
   UX address = hart.registers[op->rs1] + op->immediate;
   if (!canAccess<T>(hart, address))
     return hart.raise(Event::BadLoad, op, address);
-  hart.registers[op->rd] = UX(readMemory<T>(hart, address));
-  runNext(hart, op);
-}
-
-template <typename UX, typename T>
-void loadFloat(Hart &hart, const Op *op) {
-  UX address = hart.registers[op->rs1] + op->immediate;
-  if (!canAccess<T>(hart, address))
-    return hart.raise(Event::BadLoad, op, address);
-  hart.registers[op->rd] = box(readMemory<T>(hart, address));
+  T value = readMemory<T>(hart, address);
+  hart.registers[op->rd] = IsFloat ? box(value) : UX(value);
   runNext(hart, op);
 }
 

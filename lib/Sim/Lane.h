@@ -23,6 +23,23 @@ struct IntegerOf {
       std::conditional_t<IsSigned, std::make_signed_t<Unsigned>, Unsigned>;
 };
 
+/// The dot product of the four bytes in that `word` of `a` and of `b`. This is
+/// most of a packed network, so it is written for the host's own SIMD.
+template <typename A, typename B>
+S32 dotBytes(U64 a, U64 b, unsigned word) {
+  using Signed = S8 __attribute__((vector_size(8)));
+  using Unsigned = U8 __attribute__((vector_size(8)));
+  using Words = S32 __attribute__((vector_size(32)));
+  using BytesA = std::conditional_t<std::is_signed_v<A>, Signed, Unsigned>;
+  using BytesB = std::conditional_t<std::is_signed_v<B>, Signed, Unsigned>;
+  Words products = __builtin_convertvector(llvm::bit_cast<BytesA>(a), Words) *
+                   __builtin_convertvector(llvm::bit_cast<BytesB>(b), Words);
+  auto sums = __builtin_shufflevector(products, products, 0, 2, 4, 6) +
+              __builtin_shufflevector(products, products, 1, 3, 5, 7);
+  sums += __builtin_shufflevector(sums, sums, 1, 0, 3, 2);
+  return sums[2 * word];
+}
+
 /// One lane, of type `T`, of an instruction's operands. Arithmetic is on `V`,
 /// which is too wide to overflow; the result wraps unless the row says `sat`.
 template <typename T>
@@ -156,6 +173,8 @@ struct Lane {
   V tt16() const { return halfwordProducts(a, 1, b, 1); }
   template <typename A, typename B>
   V dot() const {
+    if constexpr (sizeof(A) == 1)
+      return dotBytes<A, B>(ra, rb, i);
     V total = 0;
     for (unsigned part = 0; part < sizeof(T) / sizeof(A); ++part)
       total += get<A>(a, part) * get<B>(b, part);
