@@ -1,6 +1,5 @@
 """Lines up the profiles of several builds of one model, layer by layer."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -128,41 +127,39 @@ class Comparison:
         return lines
 
 
-def _align(builds: Sequence[Build]) -> list[Row]:
-    """Makes a row of each layer, in execution order.
+def _layers(build: Build) -> dict[str, Row]:
+    """Sums the regions of each name: a layer's layout and state copies count with it."""
+    grouped: dict[str, list[int]] = {}
+    regions = build.profile["regions"]
+    for index, region in enumerate(regions):
+        grouped.setdefault(region["name"], []).append(index)
+    layers = {}
+    for name, indices in grouped.items():
+        costliest = max(indices, key=lambda index: regions[index]["cycles"])
+        cost = Cost()
+        if build.stats:
+            cost.reason = build.stats["regions"][costliest].get("reason", "")
+        for index in indices:
+            cost.add(regions[index])
+        macs = sum(regions[index]["macs"] for index in indices)
+        layers[name] = Row(name, regions[costliest]["op"], [cost], macs)
+    return layers
 
-    Builds differ in the layout copies that they need, so a run of regions
-    with one name counts as one layer, and a layer may be missing from a build.
-    """
-    rows: dict[tuple[str, int], Row] = {}
-    places: dict[tuple[str, int], tuple[int, ...]] = {}
+
+def _align(builds: Sequence[Build]) -> list[Row]:
+    """Makes a row of each layer, in execution order. A build may lack a layer."""
+    rows: dict[str, Row] = {}
+    places: dict[str, tuple[int, int, int]] = {}
     for index, build in enumerate(builds):
-        reasons = {
-            (region["name"], region["op"]): region.get("reason", "")
-            for region in (build.stats["regions"] if build.stats else [])
-        }
-        seen: Counter[str] = Counter()
-        macs: Counter[tuple[str, int]] = Counter()
-        largest: Counter[tuple[str, int]] = Counter()
-        previous, anchor = None, -1
-        for position, region in enumerate(build.profile["regions"]):
-            name = region["name"]
-            seen[name] += name != previous
-            key, previous = (name, seen[name]), name
-            if key not in rows:
-                rows[key] = Row(name, region["op"], [Cost() for _ in builds])
-                places[key] = (anchor if index else position, index, position)
-            anchor = places[key][0]
-            row, cost = rows[key], rows[key].costs[index]
-            cost.add(region)
-            macs[key] += region["macs"]
-            row.macs = max(row.macs, macs[key])
-            if region["cycles"] >= largest[key]:
-                largest[key] = region["cycles"]
-                cost.reason = reasons.get((name, region["op"]), "")
-                if places[key][1] == index:
-                    row.op = region["op"]
-    return [rows[key] for key in sorted(rows, key=places.__getitem__)]
+        anchor = -1
+        for position, (name, layer) in enumerate(_layers(build).items()):
+            if name not in rows:
+                rows[name] = Row(name, layer.op, [Cost() for _ in builds])
+                places[name] = (anchor if index else position, index, position)
+            anchor = places[name][0]
+            rows[name].costs[index] = layer.costs[0]
+            rows[name].macs = max(rows[name].macs, layer.macs)
+    return [rows[name] for name in sorted(rows, key=places.__getitem__)]
 
 
 def compare(

@@ -49,10 +49,9 @@ def test_builds_with_other_regions_line_up() -> None:
     )
     compared = comparison(scalar, packed)
     assert [(row.name, row.op, [cost.cycles for cost in row.costs]) for row in compared.layers] == [
-        ("a", "CONV_2D", [100, 30]),
+        ("a", "CONV_2D", [140, 70]),
         ("extra", "CONV_2D", [0, 70]),
         ("b", "CONV_2D", [100, 30]),
-        ("a", "CONV_2D", [40, 40]),
     ]
     assert [line.split()[0] for line in compared.slower_layers(1)] == ["extra"]
 

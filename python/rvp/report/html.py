@@ -49,6 +49,7 @@ def to_html(comparison: Comparison) -> bytes:
         ratio=text.ratio,
         percent=text.percent,
         short=text.short_name,
+        short_op=text.short_op,
         flash=flash_bytes,
         ram=ram_bytes,
     )

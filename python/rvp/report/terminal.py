@@ -12,6 +12,7 @@ from rvp.profile import flash_bytes, ram_bytes
 from rvp.report import text
 
 _NAME_WIDTHS = (22, 48)
+_OP_WIDTH = 24
 _UNLIMITED = 10_000
 
 
@@ -71,7 +72,7 @@ def _pair_table(comparison: Comparison, build: int, reasons: list[str], name_wid
         reason = layer.no_gain(build)
         table.add_row(
             text.short_name(layer.name, name_width),
-            text.short_name(layer.op, _NAME_WIDTHS[0]),
+            text.short_op(layer.op, _OP_WIDTH),
             *_cells(comparison, layer, build),
             *([f"[{reasons.index(reason) + 1}]"] if reason else []),
         )

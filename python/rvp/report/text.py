@@ -20,6 +20,12 @@ def short_name(name: str, width: int) -> str:
     return name if len(name) <= width else "…" + name[len(name) - width + 1 :]
 
 
+def short_op(op: str, width: int) -> str:
+    """Fused operators are joined with '+'. The first does most of the work."""
+    op = printable(op)
+    return op if len(op) <= width else op[: width - 1] + "…"
+
+
 def count(value: int | None) -> str:
     return "-" if value is None else f"{value:,}"
 
