@@ -91,43 +91,70 @@ static Error explainMiss(const CompiledModel &model, Footprint budget) {
   return createStringError(text);
 }
 
+static bool fits(const CompiledModel &model, Footprint budget) {
+  Footprint excess = getExcess(model, budget);
+  return !excess.flash && !excess.ram;
+}
+
+/// The cost model keeps a margin, so near a limit it may give up speed that
+/// would have fitted. Returns the code without a budget in that case.
+static Expected<Compilation> recoverSpeed(Compilation steered, Footprint budget,
+                                          CompileOnce compileOnce) {
+  const CompiledModel &model = steered.model;
+  auto isNear = [](int64_t limit, int64_t bytes, int64_t margin) {
+    return limit && limit - bytes < margin;
+  };
+  if (!isNear(budget.flash, model.getFlashBytes(), model.textBytes * 2 / 3) &&
+      !isNear(budget.ram, model.getRamBytes(), model.getRamBytes() / 3))
+    return steered;
+  Expected<Compilation> unsteered = compileOnce({}, /*small=*/false);
+  if (!unsteered)
+    return unsteered;
+  // The cost model spends bytes only on speed.
+  Footprint extra = getExcess(model, {unsteered->model.getFlashBytes(),
+                                      unsteered->model.getRamBytes()});
+  if (fits(unsteered->model, budget) && !extra.flash && !extra.ram)
+    return unsteered;
+  return steered;
+}
+
 Expected<Compilation> rvp::compileWithin(Footprint budget, bool optimizeSize,
                                          CompileOnce compileOnce) {
   constexpr int kTries = 4;
-  Compilation result;
-  Footprint excess;
-  auto attempt = [&](Footprint goal, bool small) -> Error {
-    result = {};
-    if (Error error = compileOnce(goal, small).moveInto(result))
-      return error;
-    excess = getExcess(result.model, budget);
-    return Error::success();
-  };
-  auto fits = [&] { return !excess.flash && !excess.ram; };
-
   Footprint goal = budget;
   for (int round = 0; round < kTries; ++round) {
-    if (Error error = attempt(goal, optimizeSize))
-      return error;
-    if (fits())
+    Expected<Compilation> result = compileOnce(goal, optimizeSize);
+    if (!result)
       return result;
+    if (fits(result->model, budget)) {
+      if (round != 0 || optimizeSize)
+        return result;
+      return recoverSpeed(std::move(*result), budget, compileOnce);
+    }
     // A cost model that was far inside its goal needs a longer step to move.
     auto tighten = [&](int64_t &bytes, int64_t over, int64_t margin) {
       if (over)
         bytes = std::max<int64_t>(bytes - ((over + margin) << round), 1);
       return over && bytes == 1;
     };
-    bool spent = tighten(goal.flash, excess.flash, result.model.textBytes / 64);
+    Footprint excess = getExcess(result->model, budget);
+    bool spent =
+        tighten(goal.flash, excess.flash, result->model.textBytes / 64);
     spent |= tighten(goal.ram, excess.ram, 16);
     if (spent)
       break;
   }
 
+  if (!optimizeSize) {
+    Expected<Compilation> result = compileOnce(budget, /*small=*/true);
+    if (!result || fits(result->model, budget))
+      return result;
+  }
   // The last try does not depend on the budget's figures, so the sizes in the
   // error are sure to be reached when they are given as the budget.
-  if (Error error = attempt({budget.flash ? 1 : 0, budget.ram ? 1 : 0}, true))
-    return error;
-  if (fits())
-    return result;
-  return explainMiss(result.model, budget);
+  Expected<Compilation> least =
+      compileOnce({budget.flash ? 1 : 0, budget.ram ? 1 : 0}, /*small=*/true);
+  if (!least || fits(least->model, budget))
+    return least;
+  return explainMiss(least->model, budget);
 }

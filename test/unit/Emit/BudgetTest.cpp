@@ -26,7 +26,7 @@ TEST(ByteCount, RefusesTheRest) {
 }
 
 namespace {
-/// A compiler whose cost model leaves out 300 bytes. It can reach any flash
+/// A compiler whose cost model leaves out some bytes. It can reach any flash
 /// from 2000 to 10000 bytes, and 1500 when it optimizes for size.
 struct Budget : testing::Test {
   llvm::Expected<Compilation> compile(Footprint budget) {
@@ -36,8 +36,8 @@ struct Budget : testing::Test {
       CompiledModel &model = result.model;
       model.textBytes =
           small ? 1500
-                : std::clamp<int64_t>(goal.flash ? goal.flash + 300 : 10000,
-                                      2000, 10000);
+                : std::clamp<int64_t>(
+                      goal.flash ? goal.flash + misjudged : 10000, 2000, 10000);
       model.program.arenaBytes = 700;
       model.stackBytes = 48;
       for (auto [name, live] : {std::pair("thin", 100), {"wide", 700}}) {
@@ -59,13 +59,14 @@ struct Budget : testing::Test {
     return llvm::toString(compile(budget).takeError());
   }
 
+  int64_t misjudged = 300;
   int runs = 0;
 };
 } // namespace
 
 TEST_F(Budget, CompilesOnceIfThatFits) {
   EXPECT_EQ(getFlash({}), 10000);
-  EXPECT_EQ(getFlash({10000, 748}), 10000);
+  EXPECT_EQ(getFlash({20000, 2000}), 10000);
   EXPECT_EQ(runs, 2);
 }
 
@@ -74,6 +75,12 @@ TEST_F(Budget, EndsCloseBelowTheLimit) {
   EXPECT_LE(flash, 6000);
   EXPECT_GT(flash, 5800);
   EXPECT_EQ(runs, 2);
+}
+
+TEST_F(Budget, KeepsTheSpeedOfCodeThatJustFits) {
+  misjudged = -1000;
+  EXPECT_EQ(getFlash({10000, 0}), 10000);
+  EXPECT_EQ(getFlash({9999, 0}), 8999);
 }
 
 TEST_F(Budget, FallsBackOnSize) { EXPECT_EQ(getFlash({1500, 0}), 1500); }
