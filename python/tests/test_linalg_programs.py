@@ -107,6 +107,30 @@ def test_loops_that_carry_tensors(build: Compile) -> None:
     check(build(text), [X], [3 * X + 2, 2 * X + 1, X * X, 32 * X])
 
 
+def test_tiles_that_the_model_spells_out(build: Compile) -> None:
+    text = """
+    !t = tensor<12xi32>
+    func.func @main(%x: !t) -> !t {
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %c12 = arith.constant 12 : index
+      %empty = tensor.empty() : !t
+      %cubes = scf.for %i = %c0 to %c12 step %c4 iter_args(%all = %empty) -> !t {
+        %in = tensor.extract_slice %x[%i] [4] [1] : !t to tensor<4xi32>
+        %out = tensor.extract_slice %all[%i] [4] [1] : !t to tensor<4xi32>
+        %tile = linalg.map ins(%in : tensor<4xi32>) outs(%out : tensor<4xi32>) (%a: i32, %b: i32) {
+          %three = arith.constant 3 : i32
+          %cube = math.ipowi %a, %three : i32
+          linalg.yield %cube : i32
+        }
+        %next = tensor.insert_slice %tile into %all[%i] [4] [1] : tensor<4xi32> into !t
+        scf.yield %next : !t
+      }
+      return %cubes : !t
+    }"""
+    check(build(text), [X.ravel()], [X.ravel() ** 3])
+
+
 def test_pack_generate_and_computed_padding(build: Compile) -> None:
     text = """
     !t = tensor<3x4xi32>

@@ -1,10 +1,12 @@
 //===- ExpandMath.cpp - Math without a C library --------------------------===//
 
 #include "Float64Series.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
@@ -103,6 +105,10 @@ struct WidenHalf : RewritePattern {
 };
 
 struct ExpandMath : rvp::impl::ExpandMathBase<ExpandMath> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    createConvertMathToFuncs()->getDependentDialects(registry);
+  }
   void runOnOperation() override;
 };
 } // namespace
@@ -133,6 +139,17 @@ static bool isSupported(Operation *op) {
 
 void ExpandMath::runOnOperation() {
   MLIRContext *context = &getContext();
+  if (getOperation()
+          .walk([](Operation *op) {
+            return WalkResult(failure(isa<math::IPowIOp, math::FPowIOp>(op)));
+          })
+          .wasInterrupted()) {
+    OpPassManager powers(ModuleOp::getOperationName());
+    powers.addPass(createConvertMathToFuncs());
+    if (failed(runPipeline(powers, getOperation())))
+      return signalPassFailure();
+  }
+
   SmallVector<Operation *> ops;
   getOperation().walk([&](Operation *op) {
     if (mayNeedExpansion(op))

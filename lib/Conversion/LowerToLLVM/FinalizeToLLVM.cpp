@@ -1,5 +1,6 @@
 //===- FinalizeToLLVM.cpp - Upstream dialects to LLVM ---------------------===//
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -8,9 +9,14 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Transforms/Memory/Buffers.h"
@@ -29,11 +35,29 @@ struct FinalizeToLLVM : rvp::impl::FinalizeToLLVMBase<FinalizeToLLVM> {
 };
 } // namespace
 
+/// Does what `expand-strided-metadata` does, without visiting every op of every
+/// kernel.
+static LogicalResult expandViews(ModuleOp module) {
+  SmallVector<Operation *> views;
+  module.walk([&](Operation *op) {
+    if (isa<memref::SubViewOp, memref::ExpandShapeOp, memref::CollapseShapeOp>(
+            op))
+      views.push_back(op);
+  });
+  RewritePatternSet patterns(module.getContext());
+  memref::populateExpandStridedMetadataPatterns(patterns);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  return applyOpPatternsGreedily(views, std::move(patterns), config);
+}
+
 void FinalizeToLLVM::runOnOperation() {
   ModuleOp module = getOperation();
   MLIRContext *context = &getContext();
   Target isa = getCodegenOptions(module).target;
 
+  if (failed(expandViews(module)))
+    return signalPassFailure();
   // Bare metal has nowhere to report an assertion to.
   module.walk([](cf::AssertOp op) { op.erase(); });
   for (auto function : module.getOps<func::FuncOp>())
@@ -47,6 +71,8 @@ void FinalizeToLLVM::runOnOperation() {
   LLVMTypeConverter converter(context, options);
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
+  populateAffineToStdConversionPatterns(patterns);
+  tosa::populateTosaRescaleToArithConversionPatterns(&patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   index::populateIndexToLLVMConversionPatterns(converter, patterns);

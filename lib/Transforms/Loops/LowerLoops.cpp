@@ -4,6 +4,8 @@
 #include "Realign.h"
 #include "Unrolling.h"
 #include "Vectorize.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -144,8 +146,13 @@ static void lowerFunction(func::FuncOp function,
     if (llvm::is_contained(op.getStaticLoopRanges(), 0))
       return op.erase();
     FailureOr<LoopNest> nest = LoopNest::get(op, options.target.xlen);
-    if (failed(nest))
+    if (failed(nest)) {
+      IRRewriter rewriter(op);
+      if (op.hasPureBufferSemantics() &&
+          succeeded(linalg::linalgOpToLoops(rewriter, op)))
+        op.erase();
       return;
+    }
     for (auto [output, start] :
          llvm::zip_equal(op.getDpsInitsMutable(), nest->starts)) {
       linalg::LinalgOp fill = nest->isOrdered ? nullptr : findFill(op, output);

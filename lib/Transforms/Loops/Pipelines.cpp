@@ -1,11 +1,9 @@
 //===- Pipelines.cpp - Loops for what is no contraction -------------------===//
 
-#include "mlir/Dialect/Linalg/Passes.h"
 #include "rvp/Transforms/Loops/Passes.h"
 
 using namespace mlir;
 
 void rvp::buildLoopPipeline(OpPassManager &pm) {
   pm.addPass(createLowerLoops());
-  pm.addPass(createConvertLinalgToLoopsPass());
 }

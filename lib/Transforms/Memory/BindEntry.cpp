@@ -251,6 +251,7 @@ LogicalResult EntryBinder::bindState() {
       // The value may be a view of a state that is overwritten before this one.
       if (state.stored)
         state.stored->erase();
+      builder.setInsertionPointAfterValue(state.current);
       state.stored = bufferization::AllocTensorOp::create(
           builder, loc, type, ValueRange(), state.current);
     } else {

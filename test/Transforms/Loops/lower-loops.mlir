@@ -128,7 +128,7 @@ func.func @unknown_alignment(%x: !odd) {
 }
 
 // CHECK-LABEL: @dynamic
-// CHECK-NEXT: linalg.add
+// CHECK: scf.for
 func.func @dynamic(%x: memref<?xi8>) {
   linalg.add ins(%x, %x : memref<?xi8>, memref<?xi8>) outs(%x : memref<?xi8>)
   return

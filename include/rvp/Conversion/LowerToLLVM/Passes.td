@@ -33,7 +33,9 @@ def FinalizeToLLVM : Pass<"rvp-finalize-to-llvm", "mlir::ModuleOp"> {
     An index is one register wide, a function takes the arena as a bare pointer,
     and each access states its natural alignment.
   }];
-  let dependentDialects = ["mlir::LLVM::LLVMDialect"];
+  let dependentDialects = [
+    "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
+    "mlir::LLVM::LLVMDialect"];
 }
 
 #endif // RVP_CONVERSION_LOWERTOLLVM_PASSES_TD

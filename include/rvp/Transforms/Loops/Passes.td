@@ -16,14 +16,15 @@ def LowerLoops : Pass<"rvp-lower-loops", "mlir::ModuleOp"> {
 
     A reduction keeps its order and stays in a register, which starts from the
     value of the fill before it. What does not change in a loop is computed
-    outside it. Ops with dynamic shapes or strides are left for upstream.
+    outside it. Ops with dynamic shapes or strides get upstream's plain loops.
 
     The function gets the unrolling of its costliest op as `rvp.tile`, and as
     `rvp.reason` why that op has no packed form.
   }];
   let dependentDialects = [
-    "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect",
-    "mlir::scf::SCFDialect", "mlir::vector::VectorDialect", "rvp::RVPDialect"];
+    "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect",
+    "mlir::vector::VectorDialect", "rvp::RVPDialect"];
 }
 
 def ReportRegions : Pass<"rvp-report-regions", "mlir::ModuleOp"> {
