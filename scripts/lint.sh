@@ -16,6 +16,6 @@ check ruff format --check .
 check mypy
 # shellcheck disable=SC2046
 check clang-format-22 --dry-run --Werror $(git ls-files '*.c' '*.cpp' '*.h')
-check run-clang-tidy-22 -quiet -hide-progress -j "$(nproc)" -p "$build" \
-  "^$(pwd -P)/(lib|tools|test)/"
+# shellcheck disable=SC2046
+check run-clang-tidy-22 -quiet -hide-progress -j "$(nproc)" -p "$build" $(git ls-files '*.cpp')
 exit $status

@@ -83,7 +83,8 @@ def test_make_targets_and_links_exist(page: Path) -> None:
 
 def cpp_constant(file: str, name: str) -> int:
     """Reads a definition such as `name = int64_t(512) << 20;`."""
-    found = re.search(rf"\b{name} = (?:\w+\()?(\d+)\)?(?: << (\d+))?;", (ROOT / file).read_text())
+    source = (ROOT / file).read_text().replace("'", "")
+    found = re.search(rf"\b{name} = (?:\w+[({{])?(\d+)[)}}]?(?: << (\d+))?;", source)
     assert found, f"{file} does not define {name}"
     return int(found[1]) << int(found[2] or 0)
 
@@ -93,9 +94,14 @@ def test_the_stated_limits_are_the_codes() -> None:
         r"(?m)^\| [^|]+ \| ([\d,]+)( MiB)? \|$", (ROOT / "docs/limits.md").read_text()
     )
     stated = [int(number.replace(",", "")) << (20 if unit else 0) for number, unit in rows]
-    model = ["FileBytes", "TensorBytes", "Rank", "Operators", "Tensors", "Nesting"]
+    model = ["FileBytes", "Nesting", "TensorBytes", "Rank", "Operators", "Tensors"]
     assert stated == [
         *(cpp_constant("include/rvp/Import/Limits.h", f"kMaxModel{name}") for name in model),
+        cpp_constant("lib/Import/Operators/Resize.cpp", "kLongest"),
+        cpp_constant("lib/Transforms/Graph/Refusals.cpp", "kMaxTensorBytes"),
+        cpp_constant("lib/Transforms/Graph/Refusals.cpp", "kMaxRank"),
+        cpp_constant("lib/Transforms/Graph/PrepareEntry.cpp", "kMaxOps"),
+        cpp_constant("lib/Transforms/Graph/PrepareEntry.cpp", "kMaxCallDepth"),
         cpp_constant("lib/Target/ISAString.cpp", "maxLength"),
         cpp_constant("include/rvp/Sim/Executable.h", "maxExecutableBytes"),
         cpp_constant("include/rvp/Support/TensorFile.h", "maxTensorFileBytes"),
