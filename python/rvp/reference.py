@@ -1,6 +1,7 @@
 """Runs a TFLite model on the interpreters whose bits the compiler must give."""
 
 import math
+import re
 import struct
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -15,11 +16,21 @@ Interpreter = Literal["tflite-micro", "litert"]
 _OPERATORS = schema.BuiltinOperator
 # The only operators of TFLite Micro that take uint8.
 _UINT8_CONVERSIONS = (_OPERATORS.QUANTIZE, _OPERATORS.DEQUANTIZE)
+# It lacks the first. For the second it trusts stale shapes and pads with uninitialised memory.
+_LITERT_OPERATORS = (_OPERATORS.GELU, _OPERATORS.SPACE_TO_BATCH_ND)
+_MAX_NAME_BYTES = 1024
 _ARENA_SLACK_BYTES = 4 << 20
 
 
 def _listed(vector: Any) -> list[int]:
     return [] if vector is None else [int(element) for element in vector]
+
+
+def _imported_name(graph: Any, index: int) -> str:
+    """The name under which the compiler knows a tensor."""
+    stored: bytes = graph.tensors[index].name or b""
+    name = re.sub(rb"[\x00-\x1f\x7f]", b"?", stored[:_MAX_NAME_BYTES])
+    return name.decode(errors="replace") or f"tensor{index}"
 
 
 def _parse(model: bytes) -> Any:
@@ -29,7 +40,8 @@ def _parse(model: bytes) -> Any:
         parsed = schema.ModelT.InitFromPackedBuf(model)
         graph = parsed.subgraphs[0]
         for holder in [graph, *(graph.operators or [])]:
-            if max(_listed(holder.inputs) + _listed(holder.outputs)) >= len(graph.tensors):
+            indices = _listed(holder.inputs) + _listed(holder.outputs)
+            if any(index >= len(graph.tensors) for index in indices):
                 raise IndexError("a tensor's index is out of range")
         if any(each.opcodeIndex >= len(parsed.operatorCodes) for each in graph.operators or []):
             raise IndexError("an operator's code is out of range")
@@ -53,14 +65,17 @@ def check_interface(
 
 
 def choose_interpreter(model: bytes) -> Interpreter:
-    """TFLite Micro, unless the model has uint8 arithmetic or GELU, which it lacks."""
+    """TFLite Micro, unless the model has something that it lacks or gets wrong."""
     parsed = _parse(model)
+    # It takes weights that follow the flatbuffer for activations.
+    if any(buffer.offset > 1 for buffer in parsed.buffers or []):
+        return "litert"
     graph = parsed.subgraphs[0]
     for operator in graph.operators or []:
         entry = parsed.operatorCodes[operator.opcodeIndex]
         code = max(entry.builtinCode, entry.deprecatedBuiltinCode)
         types = [graph.tensors[index].type for index in _listed(operator.inputs) if index >= 0]
-        if code == _OPERATORS.GELU or (
+        if code in _LITERT_OPERATORS or (
             schema.TensorType.UINT8 in types and code not in _UINT8_CONVERSIONS
         ):
             return "litert"
@@ -77,8 +92,8 @@ class Reference:
         self._results: dict[str, list[int]] = {}
         for operator in graph.operators or []:
             for index in _listed(operator.outputs):
-                name = (graph.tensors[index].name or b"").decode(errors="replace")
-                self._results.setdefault(name, []).append(index)
+                if graph.tensors[index].type != schema.TensorType.RESOURCE:
+                    self._results.setdefault(_imported_name(graph, index), []).append(index)
         try:
             self._engine = (
                 _start_litert(model) if self.interpreter == "litert" else _start_micro(model, graph)
@@ -96,7 +111,9 @@ class Reference:
                     self._engine.set_input(values, position)
             self._engine.invoke()
         except (RuntimeError, ValueError) as error:
-            raise Error(f"{self.interpreter} cannot run the model: {error}") from error
+            raise Error(
+                f"{self.interpreter} cannot run the model on these inputs: {error}"
+            ) from error
         return [self._tensor(index) for index in self._outputs]
 
     def results_named(self, name: str) -> list[Array]:

@@ -143,10 +143,15 @@ _Trace = tuple[list[list[Array]], list[list[Array]]]
 Tracer = Callable[[list[list[Array]], list[str]], _Trace]
 
 
-def _serve(channel: Connection, model: bytes, interpreter: Interpreter) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _serve(channel: Connection, parent: Connection, model: bytes, interpreter: Interpreter) -> None:
+    parent.close()
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.SIG_DFL)
     while True:
-        steps, names = channel.recv()
+        try:
+            steps, names = channel.recv()
+        except EOFError:
+            return
         try:
             reference = Reference(model, interpreter)
             outputs = [reference.run(inputs) for inputs in steps]
@@ -160,7 +165,7 @@ def reference_tracer(model: bytes, interpreter: Interpreter) -> Iterator[Tracer]
     """Runs the interpreter in a process of its own, since its kernels abort on bad values."""
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, model, interpreter), daemon=True)
+    process = context.Process(target=_serve, args=(theirs, ours, model, interpreter), daemon=True)
     process.start()
     theirs.close()
 

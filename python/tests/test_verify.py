@@ -39,6 +39,15 @@ def test_names_the_layer_of_a_changed_weight(
     assert "values differ, by up to" in message
 
 
+@pytest.mark.parametrize("name", ["", "long\t" * 300], ids=["empty", "long"])
+def test_layers_of_awkward_names_are_checked(name: str, command: Command) -> None:
+    writer = ModelWriter()
+    x, y = (writer.tensor(each, (4,), np.float32) for each in ("x", name))
+    writer.operator("NEG", [x], [y])
+    Path("neg.tflite").write_bytes(writer.finish([x], [y]))
+    assert "and 1 layers" in command("verify", "neg.tflite", "--count=1").stdout
+
+
 def test_uint8_runs_on_litert(command: Command) -> None:
     writer = ModelWriter()
     x, y, total = (
@@ -48,6 +57,18 @@ def test_uint8_runs_on_litert(command: Command) -> None:
     writer.operator("ADD", [x, y], [total], "AddOptions")
     Path("add.tflite").write_bytes(writer.finish([x, y], [total]))
     assert "matches litert" in command("verify", "add.tflite", "--count=2").stdout
+
+
+def test_padded_space_to_batch_runs_on_litert(command: Command) -> None:
+    writer = ModelWriter()
+    quantization = Quantization.per_tensor(0.1, -8)
+    x = writer.tensor("x", (1, 2, 2, 1), np.int8, quantization)
+    y = writer.tensor("y", (4, 2, 2, 1), np.int8, quantization)
+    block = writer.constant("block", np.int32([2, 2]))
+    padding = writer.constant("padding", np.int32([[1, 1], [1, 1]]))
+    writer.operator("SPACE_TO_BATCH_ND", [x, block, padding], [y])
+    Path("pad.tflite").write_bytes(writer.finish([x], [y]))
+    assert "matches litert" in command("verify", "pad.tflite", "--count=1").stdout
 
 
 def test_refuses_the_wrong_files(command: Command, small_model: Path) -> None:

@@ -4,7 +4,6 @@ import glob
 import itertools
 import math
 import tomllib
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,14 +71,13 @@ def load_suite(source: str, folder: Path | None = None) -> Suite:
         if stray := [flag for flag in values if not flag.startswith("-")]:
             raise flags.error(key, f"{stray[0]!r} is no option; write each as '--name=value'")
 
-    found: list[Model] = []
+    found: dict[str, Model] = {}
     for entry in entries:
         room = MAX_RUNS // (len(targets) * len(flag_sets)) - len(found)
-        found += _read_entry(entry, folder or path.parent, room)
-        repeated, uses = Counter(model.name for model in found).most_common(1)[0]
-        if uses > 1:
-            raise entry.error("name", f"two models are named '{repeated}'; give each its own")
-    return Suite(found, targets, flag_sets)
+        for model in _read_entry(entry, folder or path.parent, room):
+            if found.setdefault(model.name, model) is not model:
+                raise entry.error("name", f"two models are named '{model.name}'; give each its own")
+    return Suite(list(found.values()), targets, flag_sets)
 
 
 def _read_entry(entry: Fields, folder: Path, room: int) -> list[Model]:
