@@ -418,20 +418,25 @@ static LogicalResult foldViewOfFill(View op, PatternRewriter &rewriter) {
 }
 
 /// Upstream has no folder for this op.
-static LogicalResult foldApplyScale(tosa::ApplyScaleOp op, PatternRewriter &rewriter) {
-  if (!llvm::all_of(op.getOperands(), [](Value operand) { return getConstantWord(operand).has_value(); }))
+static LogicalResult foldApplyScale(tosa::ApplyScaleOp op,
+                                    PatternRewriter &rewriter) {
+  if (!llvm::all_of(op.getOperands(), [](Value operand) {
+        return getConstantWord(operand).has_value();
+      }))
     return rewriter.notifyMatchFailure(op, "an operand is not constant");
   int64_t word = Evaluator::compile({}, op.getResult())->run({});
-  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, getWordAttr(op.getType(), word));
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+      op, getWordAttr(op.getType(), word));
   return success();
 }
 
-namespace { struct FoldConstants : rvp::impl::FoldConstantsBase<FoldConstants> {
+namespace {
+struct FoldConstants : rvp::impl::FoldConstantsBase<FoldConstants> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add(foldGeneric).add(foldExtractSlice).add(foldPad);
     patterns.add(foldApplyScale);
-patterns.add(foldConcat).add(inlineUniformInputs).add(simplifyInits);
+    patterns.add(foldConcat).add(inlineUniformInputs).add(simplifyInits);
     patterns.add(foldViewOfFill<tensor::CollapseShapeOp>)
         .add(foldViewOfFill<tensor::ExpandShapeOp>)
         .add(foldViewOfFill<tensor::ExtractSliceOp>);

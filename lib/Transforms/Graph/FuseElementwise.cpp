@@ -100,16 +100,15 @@ static bool shouldFuse(GenericOp producer, OpOperand &operand) {
     return false;
 
   bool oneLayer = isOneLayer(producer.getLoc(), consumer.getLoc());
-  unsigned cost =
-      estimateFinalCost(producer) + estimateFinalCost(consumer);
+  unsigned cost = estimateFinalCost(producer) + estimateFinalCost(consumer);
   if (cost > (oneLayer || widens(producer) ? kMaxCost : kMaxCostAcrossLayers) ||
       producer.getNumDpsInputs() + consumer.getNumDpsInputs() - 1 > kMaxInputs)
     return false;
   // Under a broadcast the work is repeated. What a byte's reader cannot absorb,
   // rvp-hoist-broadcasts takes out again.
   if (!map.isPermutation())
-    return map.isProjectedPermutation() && readsOneByte(producer) && widens(producer) &&
-           isElementwise(consumer) &&
+    return map.isProjectedPermutation() && readsOneByte(producer) &&
+           widens(producer) && isElementwise(consumer) &&
            getElementWidth(consumer.getResult(0)) == 8;
   // A reduction of stored narrow elements can take a register at a time.
   return !consumer.getNumReductionLoops() || widens(producer) ||

@@ -196,9 +196,9 @@ Value Lowering::buildWide() {
 
 Value Lowering::build(const CodegenOptions &options) {
   Value result;
-  // The one product that a Q31 multiply saturates is left to the wide form.
+  // TOSA forbids a negative multiplier, so a Q31 multiply never saturates.
   if (value.fits(32) && multiplier.fits(32) && shift.isWithin({0, 62}) &&
-      (value.min > INT32_MIN || multiplier.min > INT32_MIN) &&
+
       op.getType().isInteger(32)) {
     if (options.packed)
       result = buildShortProduct(/*maxCost=*/1);

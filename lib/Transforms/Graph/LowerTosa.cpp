@@ -156,8 +156,9 @@ static void lowerWhatUpstreamLacks(func::FuncOp function) {
     else if (auto scatter = dyn_cast<tosa::ScatterOp>(op))
       lowerScatter(scatter, rewriter);
     else if (auto concat = dyn_cast<tosa::ConcatOp>(op))
-  rewriter.replaceOpWithNewOp<tensor::ConcatOp>(concat, concat.getAxis(), concat.getInput1());
-else if (isa<tosa::IfOp>(op) || endsLoopCondition(op))
+      rewriter.replaceOpWithNewOp<tensor::ConcatOp>(concat, concat.getAxis(),
+                                                    concat.getInput1());
+    else if (isa<tosa::IfOp>(op) || endsLoopCondition(op))
       op->setOperand(
           0, createReshape(rewriter, op->getLoc(), op->getOperand(0), {}));
   });

@@ -136,12 +136,19 @@ static DenseMap<Value, Key> findKeys(Block &body) {
   IntegerRanges ranges;
   DenseMap<Value, Key> keys;
   auto addIfSmall = [&](Value value) {
-    if (!value.getType().isInteger() || !getWordWidth(value.getType()))
+    if (!value.getType().isIntOrIndex() || !getWordWidth(value.getType()))
       return;
     // A constant operand may bound a byte, but it is cheapest to read it whole.
     Interval range = isa<BlockArgument>(value) && value.getType().isInteger(8)
                          ? Interval::ofWidth(8)
                          : ranges.get(value);
+    // An index that the body always looks up is inside that table.
+    for (Operation *user : value.getUsers()) {
+      auto lookup = dyn_cast<tensor::ExtractOp>(user);
+      if (lookup && lookup->getBlock() == &body &&
+          lookup.getIndices().size() == 1 && range.min < 0)
+        range = {0, lookup.getTensor().getType().getDimSize(0) - 1};
+    }
     if (range.fits(31) && range.min < range.max && range.max - range.min < 256)
       keys[value] = {value, range};
   };
@@ -197,7 +204,8 @@ static Value rewrite(Value value, Key key, linalg::GenericOp generic,
   // The code that goes has a size too, and so have the tables that it reads.
   double addedBytes = count * entryBytes - 4.0 * cost;
   for (auto lookup : generic.getBody()->getOps<tensor::ExtractOp>())
-    if (Evaluator::compile(key.value, lookup.getResult()))
+    if (lookup.getTensor().hasOneUse() &&
+        Evaluator::compile(key.value, lookup.getResult()))
       addedBytes -= lookup.getTensor().getType().getNumElements();
   double saved =
       static_cast<double>(cost - lookupCost) * countIterations(generic);

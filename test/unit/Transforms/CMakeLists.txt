@@ -1,2 +1,2 @@
-rvp_add_unittest(GraphTests LinearFormTest.cpp LINK RVPGraphTransforms)
+rvp_add_unittest(GraphTests EvaluatorTest.cpp LinearFormTest.cpp LINK RVPGraphTransforms)
 rvp_add_unittest(MemoryTests ArenaPlannerTest.cpp LINK RVPMemoryTransforms)

@@ -14,14 +14,17 @@ template <typename Fn>
 static std::vector<uint8_t> tabulate(Fn fn) {
   std::vector<uint8_t> results;
   for (int pair = 0; pair < 65536; ++pair)
-    results.push_back(fn(static_cast<int8_t>(pair >> 8), static_cast<int8_t>(pair)));
+    results.push_back(
+        fn(static_cast<int8_t>(pair >> 8), static_cast<int8_t>(pair)));
   return results;
 }
 
-static bool reproduces(const LinearForm &form, llvm::ArrayRef<uint8_t> results) {
+static bool reproduces(const LinearForm &form,
+                       llvm::ArrayRef<uint8_t> results) {
   for (int pair = 0; pair < 65536; ++pair) {
     auto sum = static_cast<int32_t>(form.getSum(pair >> 8, pair));
-    int64_t result = std::clamp<int64_t>(sum * form.scale >> 32, form.min, form.max);
+    int64_t result =
+        std::clamp<int64_t>(sum * form.scale >> 32, form.min, form.max);
     if (static_cast<uint8_t>(result) != results[pair])
       return false;
   }
@@ -42,7 +45,8 @@ struct QuantizedAdd {
     double twice = 2 * std::max(lhsScale, rhsScale);
     int64_t sum = rescale((a - lhsZero) * (1 << 20), lhsScale / twice) +
                   sign * rescale((b - rhsZero) * (1 << 20), rhsScale / twice);
-    return std::clamp<int64_t>(rescale(sum, twice / (1 << 20)) + zero, -128, 127);
+    return std::clamp<int64_t>(rescale(sum, twice / (1 << 20)) + zero, -128,
+                               127);
   }
 
   double lhsScale, rhsScale;
@@ -56,8 +60,8 @@ TEST(LinearForm, FitsMostQuantizedAddsExactly) {
   auto zero = [&] { return static_cast<int>(random() % 64) - 32; };
   int found = 0, shifts = 0;
   for (int trial = 0; trial < 100; ++trial) {
-    auto results = tabulate(QuantizedAdd{scale(), scale(), zero(), zero(), zero(),
-                                         trial % 2 ? 1 : -1});
+    auto results = tabulate(QuantizedAdd{scale(), scale(), zero(), zero(),
+                                         zero(), trial % 2 ? 1 : -1});
     if (std::optional<LinearForm> form = findLinearForm(results)) {
       EXPECT_TRUE(reproduces(*form, results)) << trial;
       ++found;
@@ -76,9 +80,8 @@ TEST(LinearForm, SendsExactTiesAwayFromZero) {
 }
 
 TEST(LinearForm, ReadsFlippedBytesAsUnsigned) {
-  auto results = tabulate([](int a, int b) {
-    return std::clamp((a ^ -128) + b, -128, 127) ^ 128;
-  });
+  auto results = tabulate(
+      [](int a, int b) { return std::clamp((a ^ -128) + b, -128, 127) ^ 128; });
   std::optional<LinearForm> form = findLinearForm(results);
   ASSERT_TRUE(form);
   EXPECT_TRUE(form->lhsUnsigned);
@@ -89,8 +92,10 @@ TEST(LinearForm, ReadsFlippedBytesAsUnsigned) {
 }
 
 TEST(LinearForm, RefusesWhatIsNotLinear) {
-  EXPECT_FALSE(findLinearForm(tabulate([](int a, int b) { return a * b >> 7; })));
-  EXPECT_FALSE(findLinearForm(tabulate([](int a, int b) { return std::max(a, b); })));
+  EXPECT_FALSE(
+      findLinearForm(tabulate([](int a, int b) { return a * b >> 7; })));
+  EXPECT_FALSE(
+      findLinearForm(tabulate([](int a, int b) { return std::max(a, b); })));
   // One pair is enough.
   EXPECT_FALSE(findLinearForm(tabulate(
       [](int a, int b) { return ((a + b) >> 1) + (a == 40 && b == 41); })));
