@@ -49,7 +49,7 @@ static std::optional<Interval> boundScaled(Interval value, Interval multiplier,
     for (int64_t b : {multiplier.min, multiplier.max}) {
       int64_t product = 0;
       // The rounding term needs the last bit.
-if (llvm::MulOverflow(a, b, product) || !llvm::isInt<63>(product))
+      if (llvm::MulOverflow(a, b, product) || !llvm::isInt<63>(product))
         return std::nullopt;
       for (int64_t amount : {shift.min, shift.max})
         range = join(range, {product >> amount, (product >> amount) + 1});

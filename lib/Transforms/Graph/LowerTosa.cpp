@@ -36,6 +36,34 @@ static Type widenToPowerOfTwo(Type type) {
   return IntegerType::get(type.getContext(), type.isInteger(4) ? 8 : 64);
 }
 
+/// Widens the i4 and i48 tensors of TOSA ops. Other ops wrap at those widths, so
+/// one function cannot have both.
+static LogicalResult widenTensors(func::FuncOp function) {
+  bool isNeeded = false;
+  Refusals refusals(function);
+  function.getBody().walk([&](Operation *op) {
+    auto isOdd = [](Type type) {
+      return widenToPowerOfTwo(getElementTypeOrSelf(type)) != getElementTypeOrSelf(type);
+    };
+    if (llvm::none_of(op->getOperandTypes(), isOdd) && llvm::none_of(op->getResultTypes(), isOdd))
+      return;
+    if (isa<tosa::TosaOp>(op) && !isa<tosa::ApplyScaleOp>(op))
+      isNeeded = true;
+    else if (!isa<func::ReturnOp>(op) && !matchPattern(op, m_Constant()))
+      refusals.add(op, "i4 and i48 cannot be used both by TOSA and by other ops; cast them first");
+  });
+  if (!isNeeded)
+    return success();
+  if (failed(refusals.report()))
+    return failure();
+  convertElementTypes(function, widenToPowerOfTwo);
+  function.walk([](Operation *op) {
+    if (auto sum = op->getAttrOfType<TypeAttr>("acc_type"))
+      op->setAttr("acc_type", TypeAttr::get(widenToPowerOfTwo(sum.getValue())));
+  });
+  return success();
+}
+
 /// Creates a generic that reduces over the loops that its last map leaves out.
 static Value
 createGeneric(OpBuilder &builder, Location loc, ValueRange inputs, Value init,
@@ -145,11 +173,8 @@ static bool endsLoopCondition(Operation *op) {
 
 /// Also gives each condition rank 0, the only one that upstream lowers.
 static void lowerWhatUpstreamLacks(func::FuncOp function) {
-  convertElementTypes(function, widenToPowerOfTwo);
   IRRewriter rewriter(function.getContext());
   function.walk([&](Operation *op) {
-    if (auto sum = op->getAttrOfType<TypeAttr>("acc_type"))
-      op->setAttr("acc_type", TypeAttr::get(widenToPowerOfTwo(sum.getValue())));
     rewriter.setInsertionPoint(op);
     if (auto rescale = dyn_cast<tosa::RescaleOp>(op))
       lowerRescale(rescale, rewriter);
@@ -205,8 +230,10 @@ static LogicalResult refuseRemainingOps(func::FuncOp function) {
 namespace {
 struct LowerTosa : rvp::impl::LowerTosaBase<LowerTosa> {
   void runOnOperation() override {
-    auto functions = getOperation().getOps<func::FuncOp>();
-    llvm::for_each(functions, lowerWhatUpstreamLacks);
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
+  if (failed(widenTensors(function))) return signalPassFailure();
+  lowerWhatUpstreamLacks(function);
+}
     if (failed(applyUpstreamConversions(getOperation())))
       return signalPassFailure();
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())

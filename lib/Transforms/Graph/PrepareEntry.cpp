@@ -3,6 +3,7 @@
 #include "Refusals.h"
 #include "Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -135,21 +136,44 @@ void CallInliner::inlineCalls(func::FuncOp function) {
   });
 }
 
+static StringAttr getGivenName(Operation &op) {
+  auto named = op.getLoc()->findInstanceOf<NameLoc>();
+  return named && !named.getName().empty() ? named.getName() : nullptr;
+}
+
+/// How well `op` describes a layer that an exporter has spread over several ops.
+static unsigned getProminence(Operation &op) {
+  if (op.hasTrait<OpTrait::ConstantLike>() || isa<tensor::EmptyOp>(op))
+    return 0;
+  if (isa<tosa::ReshapeOp, tosa::TransposeOp, tosa::PadOp, linalg::FillOp>(op))
+    return 1;
+  return isa<tosa::RescaleOp, tosa::CastOp>(op) ? 2 : 3;
+}
+
 /// Staged and one-step builds must agree, so no name comes from a file or line.
 static void nameLayers(func::FuncOp function) {
+  DenseMap<StringAttr, Operation *> mainOps;
+  for (Operation &op : function.front().without_terminator()) { if (StringAttr name = getGivenName(op)) {
+      Operation *&main = mainOps[name];
+      if (!main || getProminence(op) > getProminence(*main))
+        main = &op;
+    }
+  }
   llvm::StringMap<unsigned> ordinals;
   for (Operation &op : function.front().without_terminator()) {
     if (!getLayers(op.getLoc()).empty())
       continue;
     StringRef kind = op.getName().stripDialect();
     std::string name = formatv("{0}_{1}", kind, ordinals[kind]++);
-    auto named = op.getLoc()->findInstanceOf<NameLoc>();
-    if (named && !named.getName().empty())
-      name = named.getName().str();
-    Location source = op.getLoc()->findInstanceOf<FileLineColLoc>()
-                          ? op.getLoc()->findInstanceOf<FileLineColLoc>()
-                          : Location(UnknownLoc::get(op.getContext()));
-    op.setLoc(getLayerLoc(name, op.getName().getStringRef(), source));
+    Operation *main = &op;
+    if (StringAttr given = getGivenName(op)) {
+      name = given.str();
+      main = mainOps[given];
+    }
+    Location source = UnknownLoc::get(op.getContext());
+    if (auto line = op.getLoc()->findInstanceOf<FileLineColLoc>())
+      source = line;
+    op.setLoc(getLayerLoc(name, main->getName().getStringRef(), source));
   }
 }
 

@@ -22,7 +22,8 @@ void Refusals::add(Operation *op, const Twine &cause) {
     return add(top->getName().getStringRef().str(), cause);
   std::string subject = formatv("layer '{0}' ({1})", layers[0].name.getValue(),
                                 layers[0].op.getValue());
-  if (auto source = top->getLoc()->findInstanceOf<FileLineColLoc>())
+  auto source = top->getLoc()->findInstanceOf<FileLineColLoc>();
+if (source && source.getLine())
     subject += formatv(", line {0}", source.getLine());
   add(subject, cause);
 }
@@ -42,36 +43,30 @@ LogicalResult Refusals::report() const {
   return error;
 }
 
-static bool isSupportedScalar(Type type, bool inTosa) {
+static bool isSupportedScalar(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth()) ||
-           (inTosa && llvm::is_contained({4U, 48U}, integer.getWidth()));
+    return integer.getWidth() >= 1 && integer.getWidth() <= 64;
   return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
       type);
 }
 
 /// Returns why no value can have `type`, or nothing.
-static std::string checkType(Type type, bool inTosa) {
+static std::string checkType(Type type) {
+  if (isa<tosa::shapeType>(type))
+    return "";
   auto tensor = dyn_cast<TensorType>(type);
-  if (!tensor) {
-    bool isWord = type.isInteger() && type.getIntOrFloatBitWidth() <= 64;
-    if (isWord || isSupportedScalar(type, inTosa) || isa<tosa::shapeType>(type))
-      return "";
-    return formatv("the type {0} is not supported; use tensors of integers or "
-                   "floats",
-                   type);
-  }
+  Type element = tensor ? tensor.getElementType() : type;
+  if (!isSupportedScalar(element))
+    return formatv("the type {0} is not supported; use tensors of f16, bf16, "
+                   "f32, f64 or integers of up to 64 bits", element);
+  if (!tensor)
+    return "";
   if (!tensor.hasStaticShape())
     return formatv("{0} has a dynamic shape; export the model with fixed sizes "
                    "(only a leading batch may be unknown)",
                    type);
   if (cast<RankedTensorType>(tensor).getEncoding())
     return formatv("{0} has an encoding; use dense tensors", type);
-  Type element = tensor.getElementType();
-  if (!isSupportedScalar(element, inTosa))
-    return formatv("the element type {0} is not supported; use i1, i8, i16, "
-                   "i32, i64, f16, bf16, f32 or f64",
-                   element);
   if (tensor.getRank() > kMaxRank)
     return formatv("rank {0} is over the limit of {1}; merge dimensions",
                    tensor.getRank(), kMaxRank);
@@ -113,25 +108,18 @@ static std::string checkOp(Operation *op) {
 
 void rvp::checkSupported(func::FuncOp function, Refusals &refusals) {
   auto checkEdges = [&](StringRef kind, TypeRange types) {
-    for (auto [index, type] : llvm::enumerate(types)) {
-      std::string cause = checkType(type, /*inTosa=*/true);
-      if (!isa<TensorType>(type))
-        cause = formatv("{0} is not a tensor; pass a scalar as a tensor of "
-                        "rank 0, and a buffer as a tensor",
-                        type);
-      if (!cause.empty())
+    for (auto [index, type] : llvm::enumerate(types))
+      if (std::string cause = checkType(type); !cause.empty())
         refusals.add(formatv("{0} {1}", kind, index), cause);
-    }
   };
   checkEdges("input", function.getArgumentTypes());
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     std::string cause = checkOp(op);
-    bool inTosa = isa_and_present<tosa::TosaDialect>(op->getDialect());
     if (!op->hasTrait<OpTrait::IsTerminator>())
       for (Type type : llvm::concat<Type>(to_vector(op->getResultTypes()),
                                           to_vector(op->getOperandTypes())))
         if (cause.empty())
-          cause = checkType(type, inTosa);
+          cause = checkType(type);
     if (!cause.empty())
       refusals.add(op, cause);
   });

@@ -33,13 +33,13 @@ func.func @main(%x: tensor<i8>) -> tensor<i8> {
 // CHECK: error: cannot compile @main:
 // CHECK-NEXT: layer 'constant_0' (arith.constant), line {{[0-9]+}}: the resource 'missing' has no data
 // CHECK-NEXT: layer 'constant_1' {{.*}} the resource 'short' has 1 bytes, which is not the size of tensor<2xi8>
-// CHECK-NEXT: input 1: f32 is not a tensor
+// CHECK-NEXT: input 1: the type memref<2xi8> is not supported
 // CHECK-NEXT: layer 'custom_0' {{.*}} custom operators are not supported
-// CHECK-NEXT: layer 'cast_0' {{.*}} the element type f8E5M2 is not supported
+// CHECK-NEXT: layer 'cast_0' {{.*}} the type f8E5M2 is not supported
 // CHECK-NEXT: layer 'empty_0' {{.*}} is over the limit of 1073741824 bytes
 // CHECK-NEXT: layer 'empty_1' {{.*}} rank 13 is over the limit of 12
 // CHECK-NEXT: layer 'alloc_0' {{.*}} memref.alloc is not supported
-func.func @main(%x: tensor<2xf32>, %scalar: f32) -> tensor<2xf32> {
+func.func @main(%x: tensor<2xf32>, %buffer: memref<2xi8>) -> tensor<2xf32> {
   %0 = arith.constant dense_resource<missing> : tensor<2xi8>
   %1 = arith.constant dense_resource<short> : tensor<2xi8>
   %2 = tosa.custom %x {operator_name = "f", domain_name = "d", implementation_attrs = ""} : (tensor<2xf32>) -> tensor<2xf32>

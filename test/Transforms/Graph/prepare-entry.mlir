@@ -20,6 +20,17 @@ func.func @helper(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 // -----
 
+// CHECK-LABEL: func.func @one_name_one_layer
+// CHECK-NEXT: tosa.cast {{.*}} loc("size"("tosa.abs"))
+// CHECK-NEXT: tosa.abs {{.*}} loc("size"("tosa.abs"))
+func.func @one_name_one_layer(%x: tensor<4xi8>) -> tensor<4xi32> {
+  %0 = tosa.cast %x : (tensor<4xi8>) -> tensor<4xi32> loc("size")
+  %1 = tosa.abs %0 : (tensor<4xi32>) -> tensor<4xi32> loc("size")
+  return %1 : tensor<4xi32>
+}
+
+// -----
+
 // CHECK-LABEL: func.func @unknown_batch
 // CHECK-SAME: tensor<1x4xf32> {{.*}} -> tensor<1x4xf32>
 // CHECK-NOT: ?

@@ -19,7 +19,8 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
     `rvp.unsigned`.
 
     Each op that is not yet part of a layer becomes one, named by its location
-    or else by its kind and ordinal, as in `conv2d_0`.
+    or else by its kind and ordinal, as in `conv2d_0`. Ops of one name are one
+    layer.
 
     All that cannot be compiled is refused in one error, with a line for each
     layer: dynamic shapes, missing resources, unknown ops and types, and sizes

@@ -83,3 +83,17 @@ func.func @main(%x: tensor<1x7x7x3xi8>) -> tensor<1x2x1x3xi32> {
   %means = arith.divsi %sums, %count : tensor<1x2x1x3xi32>
   return %means : tensor<1x2x1x3xi32>
 }
+
+// -----
+
+// Integers of odd widths wrap at those widths.
+func.func @main(%x: tensor<40xi32>, %y: tensor<40xi8>) -> (tensor<40xi64>, tensor<40xi8>) {
+  %wide = arith.extsi %x : tensor<40xi32> to tensor<40xi48>
+  %square = arith.muli %wide, %wide : tensor<40xi48>
+  %0 = arith.extsi %square : tensor<40xi48> to tensor<40xi64>
+  %nibble = arith.trunci %y : tensor<40xi8> to tensor<40xi4>
+  %twice = arith.addi %nibble, %nibble : tensor<40xi4>
+  %product = arith.muli %twice, %nibble : tensor<40xi4>
+  %1 = arith.extsi %product : tensor<40xi4> to tensor<40xi8>
+  return %0, %1 : tensor<40xi64>, tensor<40xi8>
+}
