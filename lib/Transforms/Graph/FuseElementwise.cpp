@@ -24,8 +24,8 @@ using linalg::GenericOp;
 /// Beyond these, a loop's pointers and constants no longer fit in registers.
 constexpr unsigned kMaxInputs = 6;
 constexpr unsigned kMaxCostAcrossLayers = 96;
-/// This only keeps the time that a long chain takes linear.
-constexpr unsigned kMaxCost = 1024;
+/// Each fusion copies both bodies, so a long chain is cut at this many ops.
+constexpr size_t kMaxBodyOps = 256;
 
 static unsigned getElementWidth(Value tensor) {
   return getWordWidth(getElementTypeOrSelf(tensor));
@@ -72,7 +72,7 @@ static bool readsOneByte(GenericOp op) {
 /// A function of one byte is likely to end as a table.
 static unsigned estimateFinalCost(GenericOp op) {
   unsigned cost = estimateCost(*op.getBody());
-  return readsOneByte(op) && cost < kMaxCost ? std::min(cost, 3U) : cost;
+  return readsOneByte(op) ? std::min(cost, 3U) : cost;
 }
 
 static bool isOneLayer(Location producer, Location consumer) {
@@ -101,7 +101,8 @@ static bool shouldFuse(GenericOp producer, OpOperand &operand) {
 
   bool oneLayer = isOneLayer(producer.getLoc(), consumer.getLoc());
   unsigned cost = estimateFinalCost(producer) + estimateFinalCost(consumer);
-  if (cost > (oneLayer || widens(producer) ? kMaxCost : kMaxCostAcrossLayers) ||
+  if ((cost > kMaxCostAcrossLayers && !oneLayer && !widens(producer)) ||
+ producer.getBody()->getOperations().size() + consumer.getBody()->getOperations().size() > kMaxBodyOps ||
       producer.getNumDpsInputs() + consumer.getNumDpsInputs() - 1 > kMaxInputs)
     return false;
   // Under a broadcast the work is repeated. What a byte's reader cannot absorb,

@@ -36,21 +36,24 @@ static Type widenToPowerOfTwo(Type type) {
   return IntegerType::get(type.getContext(), type.isInteger(4) ? 8 : 64);
 }
 
-/// Widens the i4 and i48 tensors of TOSA ops. Other ops wrap at those widths, so
-/// one function cannot have both.
+/// Widens the i4 and i48 tensors of TOSA ops. Other ops wrap at those widths,
+/// so one function cannot have both.
 static LogicalResult widenTensors(func::FuncOp function) {
   bool isNeeded = false;
   Refusals refusals(function);
   function.getBody().walk([&](Operation *op) {
     auto isOdd = [](Type type) {
-      return widenToPowerOfTwo(getElementTypeOrSelf(type)) != getElementTypeOrSelf(type);
+      return widenToPowerOfTwo(getElementTypeOrSelf(type)) !=
+             getElementTypeOrSelf(type);
     };
-    if (llvm::none_of(op->getOperandTypes(), isOdd) && llvm::none_of(op->getResultTypes(), isOdd))
+    if (llvm::none_of(op->getOperandTypes(), isOdd) &&
+        llvm::none_of(op->getResultTypes(), isOdd))
       return;
     if (isa<tosa::TosaOp>(op) && !isa<tosa::ApplyScaleOp>(op))
       isNeeded = true;
     else if (!isa<func::ReturnOp>(op) && !matchPattern(op, m_Constant()))
-      refusals.add(op, "i4 and i48 cannot be used both by TOSA and by other ops; cast them first");
+      refusals.add(op, "i4 and i48 cannot be used both by TOSA and by other "
+                       "ops; cast them first");
   });
   if (!isNeeded)
     return success();
@@ -231,9 +234,10 @@ namespace {
 struct LowerTosa : rvp::impl::LowerTosaBase<LowerTosa> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
-  if (failed(widenTensors(function))) return signalPassFailure();
-  lowerWhatUpstreamLacks(function);
-}
+      if (failed(widenTensors(function)))
+        return signalPassFailure();
+      lowerWhatUpstreamLacks(function);
+    }
     if (failed(applyUpstreamConversions(getOperation())))
       return signalPassFailure();
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())

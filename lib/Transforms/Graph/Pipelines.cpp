@@ -13,14 +13,14 @@ void rvp::buildImportPipeline(OpPassManager &pm) {
   function.addPass(createDropUnitDims());
   function.addPass(createFoldConstants());
   function.addPass(createCanonicalizerPass());
-  function.addPass(createCSEPass());
+  function.addPass(createShareDuplicates());
 }
 
 void rvp::buildSimplifyPipeline(OpPassManager &pm) {
   OpPassManager &function = pm.nest<func::FuncOp>();
   auto cleanUp = [&] {
     function.addPass(createCanonicalizerPass());
-    function.addPass(createCSEPass());
+    function.addPass(createShareDuplicates());
   };
   function.addPass(createFuseElementwise());
   cleanUp();

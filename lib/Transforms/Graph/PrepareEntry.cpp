@@ -141,7 +141,8 @@ static StringAttr getGivenName(Operation &op) {
   return named && !named.getName().empty() ? named.getName() : nullptr;
 }
 
-/// How well `op` describes a layer that an exporter has spread over several ops.
+/// How well `op` describes a layer that an exporter has spread over several
+/// ops.
 static unsigned getProminence(Operation &op) {
   if (op.hasTrait<OpTrait::ConstantLike>() || isa<tensor::EmptyOp>(op))
     return 0;
@@ -153,7 +154,8 @@ static unsigned getProminence(Operation &op) {
 /// Staged and one-step builds must agree, so no name comes from a file or line.
 static void nameLayers(func::FuncOp function) {
   DenseMap<StringAttr, Operation *> mainOps;
-  for (Operation &op : function.front().without_terminator()) { if (StringAttr name = getGivenName(op)) {
+  for (Operation &op : function.front().without_terminator()) {
+    if (StringAttr name = getGivenName(op)) {
       Operation *&main = mainOps[name];
       if (!main || getProminence(op) > getProminence(*main))
         main = &op;

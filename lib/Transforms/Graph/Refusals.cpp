@@ -23,7 +23,7 @@ void Refusals::add(Operation *op, const Twine &cause) {
   std::string subject = formatv("layer '{0}' ({1})", layers[0].name.getValue(),
                                 layers[0].op.getValue());
   auto source = top->getLoc()->findInstanceOf<FileLineColLoc>();
-if (source && source.getLine())
+  if (source && source.getLine())
     subject += formatv(", line {0}", source.getLine());
   add(subject, cause);
 }
@@ -58,7 +58,8 @@ static std::string checkType(Type type) {
   Type element = tensor ? tensor.getElementType() : type;
   if (!isSupportedScalar(element))
     return formatv("the type {0} is not supported; use tensors of f16, bf16, "
-                   "f32, f64 or integers of up to 64 bits", element);
+                   "f32, f64 or integers of up to 64 bits",
+                   element);
   if (!tensor)
     return "";
   if (!tensor.hasStaticShape())

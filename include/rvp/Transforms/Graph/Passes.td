@@ -97,6 +97,15 @@ def FoldConstants : Pass<"rvp-fold-constants", "mlir::func::FuncOp"> {
                            "mlir::tensor::TensorDialect"];
 }
 
+def ShareDuplicates : Pass<"rvp-share-duplicates", "mlir::func::FuncOp"> {
+  let summary = "Merge equal ops that have no region";
+  let description = [{
+    A `cse` within each block that leaves generics apart. Each so keeps its
+    layer, and the time stays linear: `cse` compares the bodies of all generics
+    that have the same operands with one another.
+  }];
+}
+
 //===----------------------------------------------------------------------===//
 // Simplification
 //===----------------------------------------------------------------------===//
