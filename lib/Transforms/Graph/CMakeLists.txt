@@ -17,6 +17,7 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   PrepareEntry.cpp
   Refusals.cpp
   ScalarCode.cpp
+  ShareDuplicates.cpp
   Tabulate.cpp
   Utils.cpp
 

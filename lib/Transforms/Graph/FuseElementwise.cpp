@@ -102,7 +102,9 @@ static bool shouldFuse(GenericOp producer, OpOperand &operand) {
   bool oneLayer = isOneLayer(producer.getLoc(), consumer.getLoc());
   unsigned cost = estimateFinalCost(producer) + estimateFinalCost(consumer);
   if ((cost > kMaxCostAcrossLayers && !oneLayer && !widens(producer)) ||
- producer.getBody()->getOperations().size() + consumer.getBody()->getOperations().size() > kMaxBodyOps ||
+      producer.getBody()->getOperations().size() +
+              consumer.getBody()->getOperations().size() >
+          kMaxBodyOps ||
       producer.getNumDpsInputs() + consumer.getNumDpsInputs() - 1 > kMaxInputs)
     return false;
   // Under a broadcast the work is repeated. What a byte's reader cannot absorb,

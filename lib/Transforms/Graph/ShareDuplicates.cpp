@@ -1,6 +1,5 @@
 //===- ShareDuplicates.cpp - Merge equal ops in linear time ---------------===//
 
-
 #include "mlir/IR/OperationSupport.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "rvp/Transforms/Graph/Passes.h"
@@ -19,7 +18,8 @@ static void shareDuplicates(Block &block) {
       continue;
     auto &candidates = seen[OperationEquivalence::computeHash(
         &op, OperationEquivalence::directHashValue,
-        OperationEquivalence::ignoreHashValue, OperationEquivalence::IgnoreLocations)];
+        OperationEquivalence::ignoreHashValue,
+        OperationEquivalence::IgnoreLocations)];
     auto *equal = llvm::find_if(candidates, [&](Operation *earlier) {
       return OperationEquivalence::isEquivalentTo(
           earlier, &op, OperationEquivalence::IgnoreLocations);
