@@ -56,6 +56,14 @@ static linalg::LinalgOp findFill(linalg::LinalgOp op, OpOperand &output) {
   return fill;
 }
 
+/// Whether `op` computes on a buffer that was laid out for a contraction.
+static bool servesLayout(Operation *op) {
+  return !isDataMovement(op) &&
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           return operand.getDefiningOp<memref::ReinterpretCastOp>();
+         });
+}
+
 namespace {
 /// Nests that run one after another, and their cost.
 struct Plan {
@@ -69,7 +77,8 @@ struct Plan {
 class Planner {
 public:
   Planner(Operation *op, const LoopNest &nest, const CodegenOptions &options)
-      : options(options), builder(op), bytePrice(getBytePrice(nest, options)) {}
+      : options(options), builder(op),
+        bytePrice(getBytePrice(nest, options, servesLayout(op))) {}
 
   /// Returns the cheapest plan for `nest` whose words are at most `bytes` wide.
   Plan choose(const LoopNest &nest, int64_t bytes, bool clobbersGaps = false);

@@ -250,13 +250,15 @@ Cost rvp::getBodyCost(const LoopNest &nest, const Target &target) {
   return total;
 }
 
-double rvp::getBytePrice(const LoopNest &nest, const CodegenOptions &options) {
+double rvp::getBytePrice(const LoopNest &nest, const CodegenOptions &options,
+                         bool servesLayout) {
   double instructions = getBodyCost(nest, options.target).instructions;
   for (Loop loop : nest.loops)
     instructions *= static_cast<double>(loop.extent);
   // For speed, a kilobyte must save 2% of the nest; for size, 100 bytes 10%.
-  return options.optimizeSize ? std::max(16.0, instructions * 1e-3)
-                              : std::max(0.5, instructions * 2e-5);
+  return options.optimizeSize
+             ? std::max(16.0, instructions * 1e-3)
+             : std::max(servesLayout ? 0.0625 : 0.5, instructions * 2e-5);
 }
 
 /// Calls `visit` with each way to unroll `loops` from the innermost out, and

@@ -18,7 +18,10 @@ struct Cost {
 Cost getBodyCost(const LoopNest &nest, const Target &target);
 
 /// Returns the instructions that must be saved to be worth one byte of code.
-double getBytePrice(const LoopNest &nest, const CodegenOptions &options);
+/// A nest that `servesLayout` of a contraction has more loops and pointers than
+/// it would on dense buffers, and spends code to be no slower for it.
+double getBytePrice(const LoopNest &nest, const CodegenOptions &options,
+                    bool servesLayout);
 
 /// Orders and unrolls the loops of `nest`, and returns the instructions that it
 /// then takes plus the price of its code. Parallel loops and reductions are

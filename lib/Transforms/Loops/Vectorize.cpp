@@ -97,7 +97,7 @@ private:
   OpBuilder builder;
   Type word;
   unsigned bits;
-  DenseMap<Value, Value> lanes;
+  DenseMap<Value, Value> lanes, saturated;
   DenseMap<Value, Bounds> bounds;
   /// Values that are the same in every lane.
   IRMapping uniform;
@@ -159,8 +159,11 @@ Value LaneBuilder::combineLike(Operation *op, Value lhs, Value rhs) {
 Value LaneBuilder::getSaturated(Value value) {
   Operation *op = value.getDefiningOp();
   if (isSignedExtremum(op) && value.getParentBlock() == &scalar) {
+    if (auto known = saturated.find(value); known != saturated.end())
+      return known->second;
     Value lhs = getSaturated(op->getOperand(0));
-    return combineLike(op, lhs, getSaturated(op->getOperand(1)));
+    Value wide = combineLike(op, lhs, getSaturated(op->getOperand(1)));
+    return saturated[value] = wide;
   }
   if (getBounds(value).fitsSigned(bits))
     return getWrapped(value);

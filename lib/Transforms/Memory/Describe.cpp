@@ -55,11 +55,34 @@ std::vector<TensorInfo> rvp::describeTensors(func::FuncOp entry, StringRef list,
   return tensors;
 }
 
+void rvp::markFlippedCopies(func::FuncOp entry) {
+  DenseSet<Value> flipped;
+  auto isFlipped = [&](Value operand) {
+    return flipped.contains(getRootBuffer(operand));
+  };
+  for (Operation &op : entry.front()) {
+    if (isDataMovement(&op) && llvm::any_of(op.getOperands(), isFlipped))
+      op.setAttr(kFlippedAttr, UnitAttr::get(op.getContext()));
+    if (Value result = getResultBuffer(&op); result && op.hasAttr(kFlippedAttr))
+      flipped.insert(getRootBuffer(result));
+  }
+}
+
 static std::optional<TensorInfo> describeResult(Operation *op, unsigned xlen) {
   Value buffer = getResultBuffer(op);
-  // Copies and fills of a concatenation or a pad each write a part of it.
-  while (isDataMovement(op) && buffer.getDefiningOp<memref::SubViewOp>())
-    buffer = buffer.getDefiningOp<memref::SubViewOp>().getSource();
+  // The copies and fills of a concatenation or a pad each write a part of it.
+  auto isPlain = [](AffineMap map) {
+    return map.isIdentity() || map.getNumResults() == 0;
+  };
+  if (isDataMovement(op) &&
+      llvm::all_of(cast<linalg::LinalgOp>(op).getIndexingMapsArray(), isPlain))
+    for (Value part = buffer;
+         auto view = part.getDefiningOp<ViewLikeOpInterface>();
+         part = view.getViewSource())
+      if (isa<memref::SubViewOp>(view)) {
+        buffer = view.getViewSource();
+        break;
+      }
   auto type = cast<MemRefType>(buffer.getType());
   auto alloc = getRootBuffer(buffer).getDefiningOp<memref::AllocOp>();
   auto [strides, offset] = type.getStridesAndOffset();

@@ -17,6 +17,10 @@ std::vector<TensorInfo> describeTensors(mlir::func::FuncOp entry,
                                         llvm::StringRef list,
                                         llvm::StringRef role);
 
+/// Sets `rvp.flipped` on the copies and fills that a flipped pad or
+/// concatenation has become.
+void markFlippedCopies(mlir::func::FuncOp entry);
+
 /// Describes a region but for its function and whether it is packed.
 RegionInfo describeRegion(const RegionOps &ops, unsigned xlen);
 

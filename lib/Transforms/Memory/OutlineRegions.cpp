@@ -125,6 +125,7 @@ void OutlineRegions::runOnOperation() {
   program.inputs = describeTensors(entry, kInputsAttr, kInputAttr);
   program.outputs = describeTensors(entry, kOutputsAttr, kOutputAttr);
 
+  markFlippedCopies(entry);
   SymbolTable symbols(module);
   for (auto [index, ops] : llvm::enumerate(getRegions(entry))) {
     RegionInfo region = describeRegion(ops, options.target.xlen);
