@@ -107,7 +107,7 @@ static Expected<Compilation> recoverSpeed(Compilation steered, Footprint budget,
   if (!isNear(budget.flash, model.getFlashBytes(), model.textBytes * 2 / 3) &&
       !isNear(budget.ram, model.getRamBytes(), model.getRamBytes() / 3))
     return steered;
-  Expected<Compilation> unsteered = compileOnce({}, /*small=*/false);
+  Expected<Compilation> unsteered = compileOnce({}, Optimize::Speed);
   if (!unsteered)
     return unsteered;
   // The cost model spends bytes only on speed.
@@ -118,19 +118,22 @@ static Expected<Compilation> recoverSpeed(Compilation steered, Footprint budget,
   return steered;
 }
 
-Expected<Compilation> rvp::compileWithin(Footprint budget, bool optimizeSize,
+Expected<Compilation> rvp::compileWithin(Footprint budget, Optimize optimize,
                                          CompileOnce compileOnce) {
   constexpr int kTries = 4;
   Footprint goal = budget;
   for (int round = 0; round < kTries; ++round) {
-    Expected<Compilation> result = compileOnce(goal, optimizeSize);
+    Expected<Compilation> result = compileOnce(goal, optimize);
     if (!result)
       return result;
     if (fits(result->model, budget)) {
-      if (round != 0 || optimizeSize)
+      if (round != 0 || optimize != Optimize::Speed)
         return result;
       return recoverSpeed(std::move(*result), budget, compileOnce);
     }
+    // Plain loops have no cost model to steer.
+    if (optimize == Optimize::None)
+      return explainMiss(result->model, budget);
     // A cost model that was far inside its goal needs a longer step to move.
     auto tighten = [&](int64_t &bytes, int64_t over, int64_t margin) {
       if (over)
@@ -145,15 +148,15 @@ Expected<Compilation> rvp::compileWithin(Footprint budget, bool optimizeSize,
       break;
   }
 
-  if (!optimizeSize) {
-    Expected<Compilation> result = compileOnce(budget, /*small=*/true);
+  if (optimize == Optimize::Speed) {
+    Expected<Compilation> result = compileOnce(budget, Optimize::Size);
     if (!result || fits(result->model, budget))
       return result;
   }
   // The last try does not depend on the budget's figures, so the sizes in the
   // error are sure to be reached when they are given as the budget.
   Expected<Compilation> least =
-      compileOnce({budget.flash ? 1 : 0, budget.ram ? 1 : 0}, /*small=*/true);
+      compileOnce({budget.flash ? 1 : 0, budget.ram ? 1 : 0}, Optimize::Size);
   if (!least || fits(least->model, budget))
     return least;
   return explainMiss(least->model, budget);

@@ -42,15 +42,27 @@ llvm::Error rvp::readSample(ModuleOp module, const SampleFiles &files,
                      options.sampleOutputs);
 }
 
+static std::string getSpelling(Optimize optimize) {
+  switch (optimize) {
+  case Optimize::Speed:
+    return "speed";
+  case Optimize::Size:
+    return "size";
+  case Optimize::None:
+    return "none";
+  }
+  llvm_unreachable("unknown value of Optimize");
+}
+
 static LogicalResult lower(ModuleOp module, const CompileOptions &options,
-                           Footprint goal, bool small) {
+                           Footprint goal, Optimize optimize) {
   PipelineOptions pipeline;
   pipeline.march = options.march;
   pipeline.mcpu = options.mcpu;
   pipeline.mabi = options.mabi;
   pipeline.simd = options.simd;
   pipeline.entry = options.entry;
-  pipeline.optimize = small ? "size" : "speed";
+  pipeline.optimize = getSpelling(optimize);
   pipeline.preserveInputs = options.preserveInputs;
   pipeline.maxFlash = goal.flash;
   pipeline.maxRam = goal.ram;
@@ -66,10 +78,10 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options,
 llvm::Expected<Compilation> rvp::compile(ModuleOp source,
                                          const CompileOptions &options) {
   auto compileOnce = [&](Footprint goal,
-                         bool small) -> llvm::Expected<Compilation> {
+                         Optimize optimize) -> llvm::Expected<Compilation> {
     Compilation result;
     result.lowered = source.clone();
-    if (failed(lower(*result.lowered, options, goal, small)))
+    if (failed(lower(*result.lowered, options, goal, optimize)))
       return makeError("");
     EmitOptions emit = options.emit;
     if (llvm::Error error = readSample(*result.lowered, options.sample, emit))
@@ -79,5 +91,5 @@ llvm::Expected<Compilation> rvp::compile(ModuleOp source,
       return error;
     return result;
   };
-  return compileWithin(options.budget, options.optimizeSize, compileOnce);
+  return compileWithin(options.budget, options.optimize, compileOnce);
 }

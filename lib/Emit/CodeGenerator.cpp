@@ -36,8 +36,7 @@
 
 using namespace llvm;
 using rvp::CodeGenerator;
-
-static constexpr StringLiteral kKernelAttr = "rvp-kernel";
+using rvp::kKernelFnAttr;
 
 /// The loops are unrolled already, so nothing here unrolls, vectorizes or
 /// forms library calls.
@@ -48,9 +47,14 @@ static constexpr StringLiteral kFunctionPipeline =
 
 /// Passes of the back end that never run.
 static constexpr StringLiteral kDroppedPasses[] = {
-    "early-tailduplication", "global-merge",     "loop-reduce",
-    "loop-term-fold",        "machine-combiner", "machine-scheduler",
-    "post-RA-sched",         "postmisched",      "tailduplication"};
+    "early-tailduplication", "global-merge",  "machine-combiner",
+    "machine-scheduler",     "post-RA-sched", "postmisched",
+    "tailduplication"};
+
+/// Passes of the back end that cannot skip one function, so any kernel drops
+/// them.
+static constexpr StringLiteral kLoopPasses[] = {"loop-reduce",
+                                                "loop-term-fold"};
 
 /// Passes of the back end that run on all functions but kernels.
 static constexpr StringLiteral kNonKernelPasses[] = {
@@ -105,7 +109,7 @@ class TunedPassManager : public legacy::PassManager, public OptPassGate {
 public:
   TunedPassManager(const Module &module, rvp::CallGraph &calls) : calls(calls) {
     for (const Function &function : module)
-      if (function.hasFnAttribute(kKernelAttr))
+      if (function.hasFnAttribute(kKernelFnAttr))
         kernels.insert(("function (" + function.getName() + ")").str());
   }
 
@@ -113,12 +117,11 @@ public:
     const PassInfo *info =
         PassRegistry::getPassRegistry()->getPassInfo(pass->getPassID());
     StringRef argument = info ? info->getPassArgument() : "";
-    if (is_contained(kDroppedPasses, argument)) {
+    if (is_contained(kDroppedPasses, argument) ||
+        (is_contained(kLoopPasses, argument) && !kernels.empty())) {
       delete pass;
       return;
     }
-    if (is_contained(kNonKernelPasses, argument))
-      nonKernelPasses.insert(pass->getPassName());
     if (argument == "riscv-asm-printer")
       legacy::PassManager::add(new FrameRecorder(calls));
     legacy::PassManager::add(pass);
@@ -127,13 +130,12 @@ public:
   bool isEnabled() const override { return true; }
 
   bool shouldRunPass(StringRef pass, StringRef unit) const override {
-    return !nonKernelPasses.contains(pass) || !kernels.contains(unit);
+    return !is_contained(kNonKernelPasses, pass) || !kernels.contains(unit);
   }
 
 private:
   rvp::CallGraph &calls;
   StringSet<> kernels;
-  StringSet<> nonKernelPasses;
 };
 
 /// Keeps the back end's errors, which would otherwise end the process.
@@ -214,7 +216,7 @@ void CodeGenerator::optimize(Module &module) const {
   FunctionPassManager functionPasses;
   cantFail(builder.parsePassPipeline(functionPasses, kFunctionPipeline));
   for (Function &function : module)
-    if (!function.isDeclaration() && !function.hasFnAttribute(kKernelAttr))
+    if (!function.isDeclaration() && !function.hasFnAttribute(kKernelFnAttr))
       functionPasses.run(function, functionAnalyses);
 
   ModulePassManager modulePasses;

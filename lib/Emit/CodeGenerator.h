@@ -12,6 +12,9 @@
 
 namespace rvp {
 
+/// On a function whose instructions are in their final order.
+constexpr llvm::StringLiteral kKernelFnAttr = "rvp-kernel";
+
 class CodeGenerator {
 public:
   static llvm::Expected<CodeGenerator> create(const Target &target);

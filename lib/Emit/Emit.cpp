@@ -63,6 +63,9 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
       mlir::translateModuleToLLVMIR(source, context, options.name);
   if (!module)
     return createStringError("the module is not all in the LLVM dialect");
+  for (auto function : source.getOps<mlir::LLVM::LLVMFuncOp>())
+    if (function->hasAttr(kKernelAttr))
+      module->getFunction(function.getName())->addFnAttr(kKernelFnAttr);
   if (Error error = addEntryPoints(*module, model))
     return error;
   generator->configure(*module);

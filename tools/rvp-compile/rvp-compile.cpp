@@ -28,7 +28,6 @@ Examples:
 
 namespace {
 enum class Format : uint8_t { Elf, Object, Assembly, LLVM, MLIR };
-enum class Goal : uint8_t { Speed, Size };
 
 struct Flags {
   cl::OptionCategory category{"Options"};
@@ -50,12 +49,14 @@ struct Flags {
   cl::opt<std::string> simd{
       "simd", cl::desc("packed (default where the ISA has P) or scalar"),
       cl::value_desc("kind"), cat};
-  cl::opt<Goal> goal{
+  cl::opt<Optimize> optimize{
       "optimize", cl::desc("What to favour"),
       cl::values(
-          clEnumValN(Goal::Speed, "speed", "Fewest instructions (default)"),
-          clEnumValN(Goal::Size, "size", "Least flash and RAM")),
-      cl::init(Goal::Speed), cat};
+          clEnumValN(Optimize::Speed, "speed", "Fewest instructions (default)"),
+          clEnumValN(Optimize::Size, "size", "Least flash and RAM"),
+          clEnumValN(Optimize::None, "none",
+                     "Plain scalar loops, as a baseline")),
+      cl::init(Optimize::Speed), cat};
   cl::opt<Format> format{
       "emit", cl::desc("What to write"),
       cl::values(
@@ -101,7 +102,7 @@ static Expected<CompileOptions> getOptions(const Flags &flags) {
   options.mabi = flags.mabi;
   options.simd = flags.simd;
   options.entry = flags.entry;
-  options.optimizeSize = flags.goal == Goal::Size;
+  options.optimize = flags.optimize;
   options.preserveInputs = flags.preserveInputs;
   options.verifyEach = flags.verifyEach;
   options.sample = flags.emit.getSample();

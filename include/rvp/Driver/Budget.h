@@ -11,13 +11,13 @@ namespace rvp {
 llvm::Expected<int64_t> parseByteCount(llvm::StringRef text);
 
 /// Compiles once, with `goal` as the budget of the pipeline's cost model.
-using CompileOnce =
-    llvm::function_ref<llvm::Expected<Compilation>(Footprint goal, bool small)>;
+using CompileOnce = llvm::function_ref<llvm::Expected<Compilation>(
+    Footprint goal, Optimize optimize)>;
 
 /// Returns the first compilation whose measured sizes fit `budget`. The cost
 /// model only estimates code and stack, so its goal is lowered after each miss.
 /// If nothing fits, the error gives the least that would.
-llvm::Expected<Compilation> compileWithin(Footprint budget, bool optimizeSize,
+llvm::Expected<Compilation> compileWithin(Footprint budget, Optimize optimize,
                                           CompileOnce compileOnce);
 
 } // namespace rvp

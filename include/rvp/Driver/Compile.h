@@ -15,6 +15,9 @@ class PassManager;
 
 namespace rvp {
 
+/// What the code favours. `None` is upstream's plain loops, as a baseline.
+enum class Optimize : uint8_t { Speed, Size, None };
+
 /// Bytes of flash and of RAM. As a budget, 0 is no limit.
 struct Footprint {
   int64_t flash = 0;
@@ -34,7 +37,7 @@ struct CompileOptions {
   std::string mabi;
   std::string simd;
   std::string entry;
-  bool optimizeSize = false;
+  Optimize optimize = Optimize::Speed;
   bool preserveInputs = false;
   /// Whether to verify the IR after each pass, which is slow, or only the last.
   bool verifyEach = false;

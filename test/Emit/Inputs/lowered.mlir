@@ -16,8 +16,7 @@ module attributes {
     llvm.return
   }
 
-  llvm.func internal @kernel(%in: !llvm.ptr, %state: !llvm.ptr)
-      attributes {passthrough = ["rvp-kernel"]} {
+  llvm.func internal @kernel(%in: !llvm.ptr, %state: !llvm.ptr) attributes {rvp.kernel} {
     %three = llvm.mlir.constant(3 : i32) : i32
     %x = llvm.load volatile %in : !llvm.ptr -> i32
     %old = llvm.load volatile %state : !llvm.ptr -> i32

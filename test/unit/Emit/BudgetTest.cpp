@@ -30,25 +30,28 @@ namespace {
 /// from 2000 to 10000 bytes, and 1500 when it optimizes for size.
 struct Budget : testing::Test {
   llvm::Expected<Compilation> compile(Footprint budget) {
-    return compileWithin(budget, false, [&](Footprint goal, bool small) {
-      ++runs;
-      Compilation result;
-      CompiledModel &model = result.model;
-      model.textBytes =
-          small ? 1500
-                : std::clamp<int64_t>(
-                      goal.flash ? goal.flash + misjudged : 10000, 2000, 10000);
-      model.program.arenaBytes = 700;
-      model.stackBytes = 48;
-      for (auto [name, live] : {std::pair("thin", 100), {"wide", 700}}) {
-        RegionInfo &region = model.program.regions.emplace_back();
-        region.name = name;
-        region.op = "ADD";
-        region.liveBytes = live;
-        model.regionCodeBytes.push_back(model.textBytes / 2);
-      }
-      return llvm::Expected<Compilation>(std::move(result));
-    });
+    return compileWithin(
+        budget, Optimize::Speed, [&](Footprint goal, Optimize optimize) {
+          ++runs;
+          Compilation result;
+          CompiledModel &model = result.model;
+          model.textBytes =
+              optimize == Optimize::Size
+                  ? 1500
+                  : std::clamp<int64_t>(goal.flash ? goal.flash + misjudged
+                                                   : 10000,
+                                        2000, 10000);
+          model.program.arenaBytes = 700;
+          model.stackBytes = 48;
+          for (auto [name, live] : {std::pair("thin", 100), {"wide", 700}}) {
+            RegionInfo &region = model.program.regions.emplace_back();
+            region.name = name;
+            region.op = "ADD";
+            region.liveBytes = live;
+            model.regionCodeBytes.push_back(model.textBytes / 2);
+          }
+          return llvm::Expected<Compilation>(std::move(result));
+        });
   }
 
   int64_t getFlash(Footprint budget) {
