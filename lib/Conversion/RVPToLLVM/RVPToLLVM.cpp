@@ -9,6 +9,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "rvp/Conversion/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
@@ -176,6 +177,36 @@ struct LowerDiffers : Lowering<LowerDiffers, DiffersOp> {
   }
 };
 
+struct LowerLess : Lowering<LowerLess, LessOp> {
+  using Lowering::Lowering;
+
+  Value lower(LessOp op, OpAdaptor adaptor, Type type,
+              Rewriter &rewriter) const {
+    Location loc = op.getLoc();
+    Type word = rewriter.getIntegerType(getTarget().xlen);
+    SmallVector<Value, 2> operands;
+    auto use = [&](Value value) {
+      operands.push_back(
+          word == type ? value
+                       : LLVM::SExtOp::create(rewriter, loc, word, value));
+      return "$" + std::to_string(operands.size());
+    };
+    std::string text =
+        matchPattern(op.getLhs(), m_Zero()) ? "zero" : use(adaptor.getLhs());
+    APInt bound;
+    if (matchPattern(op.getRhs(), m_ConstantInt(&bound)) &&
+        bound.isSignedIntN(12))
+      text = llvm::formatv("slti $0, {0}, {1}", text, bound.getSExtValue());
+    else
+      text = "slt $0, " + text + ", " + use(adaptor.getRhs());
+    std::string constraints = "=r";
+    for (size_t i = 0; i < operands.size(); ++i)
+      constraints += ",r";
+    return buildInlineAsm(rewriter, loc, type, text, constraints, operands,
+                          /*ordered=*/true);
+  }
+};
+
 struct LowerLoad : Lowering<LowerLoad, LoadOp> {
   using Lowering::Lowering;
 
@@ -285,7 +316,7 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
 
     RewritePatternSet patterns(context);
     patterns.add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers,
-                 LowerLoad, LowerStore, LowerConstant, LowerExtract,
+                 LowerLess, LowerLoad, LowerStore, LowerConstant, LowerExtract,
                  LowerBroadcast, LowerBitwise<arith::AndIOp, LLVM::AndOp>,
                  LowerBitwise<arith::OrIOp, LLVM::OrOp>,
                  LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);

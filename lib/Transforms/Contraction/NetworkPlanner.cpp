@@ -13,6 +13,8 @@ using namespace rvp;
 /// With no budget, a percent more flash must save this many percent of the
 /// instructions.
 constexpr double kFlashElasticity = 0.12;
+/// Where weights are nearly all of the flash, that would make code free.
+constexpr double kLeastFlashPrice = 0.2;
 /// What optimising for size may multiply the instructions by.
 constexpr double kSizeSlowdown = 1.3;
 /// Estimates of what other passes add.
@@ -396,7 +398,7 @@ void NetworkPlanner::plan(int64_t maxFlash, int64_t maxRam) {
                     (12 + p.rows.taps * p.columns.taps * p.depth));
     channels += p.groups * p.channels;
   }
-  double price = kFlashElasticity * work / bytes;
+  double price = std::max(kFlashElasticity * work / bytes, kLeastFlashPrice);
 
   // With no budget, layouts may take what an interpreter spends on multipliers,
   // and any part of a small RAM. Beyond that, a byte must save much.

@@ -173,16 +173,12 @@ static Value buildScalarClamp(EpilogueBuilder &epilogue, Value y, int64_t top,
     y = arith::MaxSIOp::create(b, y, zero);
     return arith::MinSIOp::create(b, y, epilogue.add(top));
   }
-  Type word = y.getType();
-  Value isPositive =
-      arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, y, zero);
-  y = arith::MulIOp::create(b, y, arith::ExtUIOp::create(b, word, isPositive));
-  Value bound = epilogue.add(top, true);
-  Value isOver = arith::ExtSIOp::create(
-      b, word, arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, y, bound));
+  y = arith::MulIOp::create(b, y, LessOp::create(b, zero, y));
+  Value isInside = LessOp::create(b, y, epilogue.add(top + 1, true));
+  Value isOver = arith::AddIOp::create(b, isInside, epilogue.add(-1, true));
   if (top == int64_t(llvm::maxUIntN(bits)))
     return arith::OrIOp::create(b, y, isOver);
-  Value excess = arith::XOrIOp::create(b, y, bound);
+  Value excess = arith::XOrIOp::create(b, y, epilogue.add(top, true));
   return arith::XOrIOp::create(b, y, arith::AndIOp::create(b, excess, isOver));
 }
 

@@ -8,6 +8,9 @@ using namespace rvp;
 
 /// A taken branch loses cycles, which count for a little beside instructions.
 constexpr double kBranchPenalty = 0.5;
+/// So does a dot that waits for the one before it. Scheduling hides only those
+/// that have other work near them.
+constexpr double kStallPenalty = 0.2;
 
 static int64_t getMoveCost(int64_t bytes) {
   if (llvm::isInt<12>(bytes))
@@ -43,8 +46,14 @@ static bool addNest(const ConvProblem &problem, const Arithmetic &arithmetic,
                     int64_t &written) {
   double trips = entries * double(nest.trips);
   int64_t body = 0;
-  for (const Step &step : nest.steps)
+  const Step *previous = nullptr;
+  for (const Step &step : nest.steps) {
     body += getStepCost(problem, arithmetic, step);
+    if (previous && previous->kind == Step::Accumulate &&
+        step.kind == Step::Accumulate && previous->result == step.result)
+      executed += trips * kStallPenalty;
+    previous = &step;
+  }
   bool hasLoops = false;
   for (const Nest &child : nest.children)
     hasLoops |= addNest(problem, arithmetic, child, trips, executed, written);

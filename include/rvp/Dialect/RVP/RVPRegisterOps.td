@@ -98,6 +98,14 @@ def RVP_MulAddOp : RVP_AccumulateOp<"mul_add", I32> {
   let summary = "wrapping `acc + lhs * rhs`";
 }
 
+def RVP_LessOp : RVP_LaneOp<"less", I32> {
+  let summary = "1 if `lhs < rhs`, signed, and otherwise 0";
+  let description = [{
+    Needs no P. LLVM turns a mask made from its own comparison into a branch,
+    and a branch would cut a register tile into blocks.
+  }];
+}
+
 def RVP_RoundingShiftOp
     : RVP_Op<"rounding_shift", [Pure, SameOperandsAndResultType]> {
   let summary = "arithmetic right shift of each word, ties upward";
