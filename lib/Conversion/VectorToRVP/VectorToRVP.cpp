@@ -44,28 +44,43 @@ struct SelectDot : OpRewritePattern<vector::ContractionOp> {
         op.getIndexingMapsArray() !=
             SmallVector<AffineMap>{both, both, both.getMajorSubMap(1)})
       return rewriter.notifyMatchFailure(op, "not a sum along each row");
+    auto wide = op.getLhsType();
+    if (!wide.getElementType().isInteger(32) || wide != op.getRhsType() ||
+        !isRegisterVector(op.getType()) ||
+        (wide.getDimSize(1) != 2 && wide.getDimSize(1) != 4))
+      return rewriter.notifyMatchFailure(op, "a row is not one word");
+    auto lanes = cast<VectorType>(
+        wide.clone(rewriter.getIntegerType(32 / wide.getDimSize(1))));
+    if (!isWidened(op.getLhs(), lanes) || !isWidened(op.getRhs(), lanes))
+      return rewriter.notifyMatchFailure(op, "operands are not widened lanes");
+
     Operation *lhs = op.getLhs().getDefiningOp();
     Operation *rhs = op.getRhs().getDefiningOp();
-    if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(lhs) ||
-        !isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(rhs))
-      return rewriter.notifyMatchFailure(op, "operands are not widened");
-    auto lanes = cast<VectorType>(lhs->getOperand(0).getType());
-    unsigned bits = lanes.getElementTypeBitWidth();
-    if (lanes != rhs->getOperand(0).getType() || !isRegisterVector(lanes) ||
-        (bits != 8 && bits != 16) || lanes.getDimSize(1) * bits != 32 ||
-        !getElementTypeOrSelf(op.getType()).isInteger(32))
-      return rewriter.notifyMatchFailure(op, "a row is not one word");
-    bool lhsUnsigned = isa<arith::ExtUIOp>(lhs);
-    bool rhsUnsigned = isa<arith::ExtUIOp>(rhs);
-    if (bits != 8 && (lhsUnsigned || rhsUnsigned))
-      return rewriter.notifyMatchFailure(op, "halfwords must be signed");
-
+    auto narrow = [&](Operation *def) -> Value {
+      if (def->getNumOperands() == 1)
+        return def->getOperand(0);
+      return rewriter.createOrFold<arith::TruncIOp>(op.getLoc(), lanes,
+                                                    def->getResult(0));
+    };
+    Value lhsLanes = narrow(lhs), rhsLanes = narrow(rhs);
     Value dot =
         DotOp::create(rewriter, op.getLoc(), op.getType(), op.getAcc(),
-                      lhs->getOperand(0), rhs->getOperand(0), lhsUnsigned,
-                      rhsUnsigned, op->hasAttr(kBoundedAttr));
+                      lhsLanes, rhsLanes, isa<arith::ExtUIOp>(lhs),
+                      isa<arith::ExtUIOp>(rhs), op->hasAttr(kBoundedAttr));
     replaceWithProducers(rewriter, op, dot, {lhs, rhs});
     return success();
+  }
+
+  /// Whether `value` extends `lanes` as a dot can, or is a constant that fits.
+  static bool isWidened(Value value, VectorType lanes) {
+    unsigned bits = lanes.getElementTypeBitWidth();
+    APInt splat;
+    if (matchPattern(value, m_ConstantInt(&splat)))
+      return splat.isSignedIntN(bits);
+    Operation *def = value.getDefiningOp();
+    return (isa_and_present<arith::ExtSIOp>(def) ||
+            (isa_and_present<arith::ExtUIOp>(def) && bits == 8)) &&
+           def->getOperand(0).getType() == lanes;
   }
 };
 

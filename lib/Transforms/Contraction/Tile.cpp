@@ -85,7 +85,7 @@ struct Tile : rvp::impl::TileBase<Tile> {
       if (layout) {
         Value copy = createBuffer(builder, op.getInput(), *layout);
         createCopy(builder, op.getLoc(), op.getInput(), copy)
-            ->setAttr("rvp.clobbers_gaps", builder.getUnitAttr());
+            ->setAttr(kClobbersGapsAttr, builder.getUnitAttr());
         op.getInputMutable().assign(copy);
       } else if (contraction.input) {
         layout = planner.buffers[*contraction.input].layout;

@@ -89,6 +89,29 @@ static SmallVector<int64_t> getNearbySizes(int64_t size, int64_t unit,
   return sizes;
 }
 
+/// Adds plans with a block of another shape. The formula that proposed this one
+/// knows neither what moving pointers costs nor what stays in registers.
+static void addOtherBlocks(const ConvProblem &problem, const TilePlan &plan,
+                           std::vector<TilePlan> &neighbours) {
+  int64_t rows = plan.blockRows, columns = plan.blockColumns;
+  for (auto [y, x] : {std::pair{rows, 2 * columns},
+                      {rows, columns / 2},
+                      {rows + 1, columns},
+                      {rows - 1, columns},
+                      {rows / 2, 2 * columns},
+                      {2 * rows, columns / 2}}) {
+    if (y < 1 || x < 1 || y > problem.rows.outputs ||
+        x > problem.columns.outputs || x * y >= kTileRegisters)
+      continue;
+    TilePlan &other = neighbours.emplace_back(plan);
+    other.blockRows = y;
+    other.blockColumns = x;
+    other.tileRows = plan.hasReductionLoop() ? y : std::max(y, plan.tileRows);
+    other.tileColumns =
+        plan.hasReductionLoop() ? x : std::max(x, plan.tileColumns);
+  }
+}
+
 static std::vector<TilePlan> getNeighbours(const ConvProblem &problem,
                                            const TilePlan &plan) {
   std::vector<TilePlan> neighbours;
@@ -125,6 +148,8 @@ static std::vector<TilePlan> getNeighbours(const ConvProblem &problem,
       vary(&TilePlan::depthChunk, 2 * chunk > problem.depth ? 0 : chunk);
     toggle(&TilePlan::rollRows, problem.rows.taps > 1);
   }
+  if (hasWindow && problem.depth * problem.inputBytes <= 4)
+    addOtherBlocks(problem, plan, neighbours);
   toggle(&TilePlan::peelRows, problem.rows.getInterior().begin > 0 &&
                                   plan.tileRows < problem.rows.outputs);
   toggle(&TilePlan::peelColumns,
