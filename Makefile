@@ -14,7 +14,7 @@ export RVP_BIN := $(abspath $(BUILD))/bin
 export PATH := $(RVP_BIN):$(abspath $(VENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-sanitize lint deps baseline benchmark fuzz install deb help
+.PHONY: all demo test test-sanitize lint deps baseline docs benchmark fuzz install deb help
 .PHONY: configure packages-build packages-test packages-lint
 
 all: configure $(BUILD)/bin/rvp ## Build the tools and the plugin
@@ -38,6 +38,11 @@ deps: packages-build packages-test packages-lint $(VENV)/.test $(VENV)/.lint ## 
 
 baseline: all ## Record the instruction counts that the tests hold the compiler to
 	rvp bench regression --save-baseline python/tests/baseline.json
+
+docs: all ## Rewrite the generated pages of the manual
+	rvp-translate --list-operators > docs/operators.md
+	python scripts/reference_docs.py dialect > docs/dialect.md
+	python scripts/reference_docs.py passes > docs/passes.md
 
 benchmark: all ## Measure compile time and memory as models grow
 	python scripts/compile_time.py

@@ -22,6 +22,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%plugin", os.path.join(config.rvp_binary_dir, "lib", "libRVPPlugin.so")),
     ("%model", os.path.join(config.rvp_source_dir, "examples", "keyword_spotter", "model.tflite")),
+    ("%llvm_prefix", os.path.dirname(config.llvm_tools_dir)),
     ("%rvp_source", config.rvp_source_dir),
     ("%rvp_build", config.rvp_binary_dir),
 ]
