@@ -72,10 +72,7 @@ static Value buildForm(ScalarBuilder &b, const LinearForm &form, Value lhs,
   // broadcast, so that both leave the loop together.
   sum =
       b.apply<arith::AddIOp>(sum, b.apply<arith::AddIOp>(addend, form.offset));
-  Value scaled =
-      llvm::isPowerOf2_64(form.scale)
-          ? b.apply<arith::ShRSIOp>(sum, 32 - llvm::Log2_64(form.scale))
-          : b.multiplyHigh(sum, b.constant(word, form.scale));
+  Value scaled = b.apply<arith::ShRSIOp>(sum, form.shift);
 
   Interval reached{INT64_MAX, INT64_MIN};
   for (uint8_t x : {0, 127, 128, 255})

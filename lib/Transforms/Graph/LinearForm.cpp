@@ -4,7 +4,7 @@
 // exactly when the slopes (x, y) lie in a convex polygon: each two pairs of
 // bytes bound it by a half-plane. The search cuts a polygon down by the worst
 // such bound until its centre is feasible. It then tries the integer slopes
-// near that centre, at one scale after another.
+// near that centre, for one shift after another.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,9 +23,6 @@ using namespace rvp;
 
 /// Each pass over all pairs takes about 0.1 ms.
 constexpr unsigned kMaxPasses = 200;
-/// How many scales to try for a high multiply, from the finest one that fits.
-constexpr int64_t kMaxScales = 1 << 14;
-constexpr int64_t kOne = int64_t{1} << 32;
 
 static int read(uint8_t byte, bool isUnsigned) {
   return isUnsigned ? byte : static_cast<int8_t>(byte);
@@ -57,7 +54,7 @@ private:
   bool contains(Point slopes) const;
   void cut(const Sample &upper, const Sample &lower);
   bool checkSlopes(Point slopes);
-  bool tryScale(int64_t scale);
+  bool tryShift(unsigned shift);
   bool findOffset();
 
   LinearForm form;
@@ -158,11 +155,8 @@ bool Search::checkSlopes(Point slopes) {
 /// Completes `form` with an offset that is exact on every sample, if one is.
 bool Search::findOffset() {
   ++passes;
-  SmallVector<int64_t> leastSums;
-  for (int64_t result = form.min; result <= form.max; ++result)
-    leastSums.push_back(divideCeilSigned(result * kOne, form.scale));
   auto shortfall = [&](const Sample &sample, int result) {
-    return leastSums[result - form.min] - sample.a * form.lhsFactor -
+    return result * (int64_t{1} << form.shift) - sample.a * form.lhsFactor -
            sample.b * form.rhsFactor;
   };
   auto [lower, least] = findWorst(lowerBounds, [&](const Sample &sample) {
@@ -183,12 +177,13 @@ bool Search::findOffset() {
   return true;
 }
 
-bool Search::tryScale(int64_t scale) {
-  double unit = static_cast<double>(kOne) / scale;
+bool Search::tryShift(unsigned shift) {
+  form.shift = shift;
+  double unit = std::ldexp(1, shift);
   Point centre = getCentre();
   for (int lhsStep : {0, -1, 1}) {
     for (int rhsStep : {0, -1, 1}) {
-      form.scale = scale;
+
       form.lhsFactor = std::llround(centre.x * unit) + lhsStep;
       form.rhsFactor = std::llround(centre.y * unit) + rhsStep;
       if (passes < kMaxPasses &&
@@ -212,26 +207,8 @@ std::optional<LinearForm> Search::run() {
   if (polygon.size() < 3)
     return std::nullopt;
 
-  // The greatest unclamped result says how fine a scale 32 bits can hold.
-  Point slopes = getCentre();
-  const Sample &edge = *min_element(lowerBounds, [&](Sample p, Sample q) {
-    return p.a * slopes.x + p.b * slopes.y < q.a * slopes.x + q.b * slopes.y;
-  });
-  double greatest = 0;
-  for (uint8_t a : {0, 127, 128, 255})
-    for (uint8_t b : {0, 127, 128, 255})
-      greatest = std::max(
-          greatest, std::abs((read(a, form.lhsUnsigned) - edge.a) * slopes.x +
-                             (read(b, form.rhsUnsigned) - edge.b) * slopes.y +
-                             edge.result));
-  auto finest = static_cast<int64_t>(2 * (greatest + 1));
-
-  for (int64_t scale = kOne; scale >= finest && !polygon.empty(); scale /= 2)
-    if (tryScale(scale))
-      return form;
-  for (int64_t scale = finest; scale < finest + kMaxScales && !polygon.empty();
-       ++scale)
-    if (tryScale(scale))
+  for (unsigned shift = 0; shift < 32 && !polygon.empty(); ++shift)
+    if (tryShift(shift))
       return form;
   return std::nullopt;
 }

@@ -225,9 +225,10 @@ static DenseElementsAttr loadResource(DenseResourceElementsAttr resource,
   return nullptr;
 }
 
-static void makeConstantsDense(func::FuncOp function, Refusals &refusals) {
-  function.walk([&](Operation *op) {
-    if (!op->hasTrait<OpTrait::ConstantLike>())
+/// Covers the first values of variables too.
+static void makeConstantsDense(ModuleOp module, Refusals &refusals) {
+  module.walk([&](Operation *op) {
+    if (!op->hasTrait<OpTrait::ConstantLike>() && op->getParentOp() != module)
       return;
     for (NamedAttribute attr : op->getAttrDictionary()) {
       if (!isa<ElementsAttr>(attr.getValue()) ||
@@ -387,7 +388,7 @@ struct PrepareEntry : rvp::impl::PrepareEntryBase<PrepareEntry> {
     nameEdges(*function);
 
     Refusals refusals(*function);
-    makeConstantsDense(*function, refusals);
+    makeConstantsDense(module, refusals);
     stripQuantizedTypes(*function);
     if (failed(inferShapes(*function)))
       return signalPassFailure();

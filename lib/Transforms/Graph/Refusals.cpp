@@ -17,6 +17,8 @@ constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
 
 void Refusals::add(Operation *op, const Twine &cause) {
   Operation *top = function.getBody().findAncestorOpInRegion(*op);
+  if (!top)
+    top = op;
   SmallVector<Layer> layers = getLayers(top->getLoc());
   if (layers.empty())
     return add(top->getName().getStringRef().str(), cause);

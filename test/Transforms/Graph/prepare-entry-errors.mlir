@@ -55,3 +55,12 @@ func.func @main(%x: tensor<2xf32>, %buffer: memref<2xi8>) -> tensor<2xf32> {
 
 // CHECK: input 0: tensor<1x?xi8> has a dynamic shape
 func.func @main(%x: tensor<?x?xi8>) -> tensor<?x?xi8> { return %x : tensor<?x?xi8> }
+
+// -----
+
+// CHECK: ml_program.global: the resource 'first_value' has no data
+ml_program.global private mutable @state(dense_resource<first_value> : tensor<2xi8>) : tensor<2xi8>
+func.func @main() -> tensor<2xi8> {
+  %0 = ml_program.global_load @state : tensor<2xi8>
+  return %0 : tensor<2xi8>
+}

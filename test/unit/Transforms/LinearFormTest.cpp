@@ -23,8 +23,7 @@ static bool reproduces(const LinearForm &form,
                        llvm::ArrayRef<uint8_t> results) {
   for (int pair = 0; pair < 65536; ++pair) {
     auto sum = static_cast<int32_t>(form.getSum(pair >> 8, pair));
-    int64_t result =
-        std::clamp<int64_t>(sum * form.scale >> 32, form.min, form.max);
+    int64_t result = std::clamp<int64_t>(sum >> form.shift, form.min, form.max);
     if (static_cast<uint8_t>(result) != results[pair])
       return false;
   }
@@ -54,22 +53,18 @@ struct QuantizedAdd {
 };
 } // namespace
 
-TEST(LinearForm, FitsMostQuantizedAddsExactly) {
+TEST(LinearForm, FitsQuantizedAddsExactly) {
   std::mt19937 random(1);
   auto scale = [&] { return 0.2 + (random() % 1000003) / 1e6; };
   auto zero = [&] { return static_cast<int>(random() % 64) - 32; };
-  int found = 0, shifts = 0;
+
   for (int trial = 0; trial < 100; ++trial) {
     auto results = tabulate(QuantizedAdd{scale(), scale(), zero(), zero(),
                                          zero(), trial % 2 ? 1 : -1});
-    if (std::optional<LinearForm> form = findLinearForm(results)) {
-      EXPECT_TRUE(reproduces(*form, results)) << trial;
-      ++found;
-      shifts += llvm::isPowerOf2_64(form->scale);
-    }
+    std::optional<LinearForm> form = findLinearForm(results);
+    ASSERT_TRUE(form) << trial;
+    EXPECT_TRUE(reproduces(*form, results)) << trial;
   }
-  EXPECT_GE(found, 99);
-  EXPECT_GE(shifts, 95);
 }
 
 TEST(LinearForm, SendsExactTiesAwayFromZero) {

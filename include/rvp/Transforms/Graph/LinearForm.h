@@ -10,14 +10,14 @@
 
 namespace rvp {
 
-/// `clamp((a * lhsFactor + b * rhsFactor + offset) * scale >> 32, min, max)`,
-/// where the sum fits 32 bits. A `scale` that is a power of two is a shift.
+/// `clamp((a * lhsFactor + b * rhsFactor + offset) >> shift, min, max)`, where
+/// the sum fits 32 bits.
 struct LinearForm {
   /// The sum for the bytes `a` and `b`, each read as this form says.
   int64_t getSum(uint8_t a, uint8_t b) const;
   /// The result before it is clamped.
   int64_t getScaled(uint8_t a, uint8_t b) const {
-    return getSum(a, b) * scale >> 32;
+    return getSum(a, b) >> shift;
   }
 
   bool lhsUnsigned = false;
@@ -25,13 +25,13 @@ struct LinearForm {
   int64_t lhsFactor = 0;
   int64_t rhsFactor = 0;
   int64_t offset = 0;
-  int64_t scale = 0;
+  unsigned shift = 0;
   int min = 0;
   int max = 0;
 };
 
 /// Searches for a form whose low byte is `results[a * 256 + b]` for all 65,536
-/// pairs of bytes. Prefers a shift, and the shortest one.
+/// pairs of bytes. Prefers the shortest shift.
 std::optional<LinearForm> findLinearForm(llvm::ArrayRef<uint8_t> results);
 
 } // namespace rvp

@@ -127,9 +127,10 @@ def FitLinearForms : Pass<"rvp-fit-linear-forms", "mlir::func::FuncOp"> {
   let description = [{
     A byte that is computed from two bytes becomes
     `clamp((a * A + b * B + C) >> s)`, where constants exist that give the same
-    result for all 65,536 pairs. If no shift is fine enough, a high multiply
-    takes its place. Each byte is read as signed or unsigned, so that flips of
-    the top bit vanish. The body is judged by its results, not by its ops.
+    result for all 65,536 pairs. Each byte is read as signed or unsigned, so
+    that flips of the top bit vanish. The body is judged by its results, not by
+    its ops. Scales that put many sums almost on a tie, such as 2.4 and 2.1,
+    have no such form and keep their rescales.
   }];
   let dependentDialects = ["mlir::arith::ArithDialect"];
 }
