@@ -191,15 +191,28 @@ static Error writeFiles(const Flags &flags, Compilation &compilation) {
   return files.commit();
 }
 
+static void noteIfScalar(const CompiledModel &model) {
+  if (!model.target.hasP())
+    WithColor::note(errs(), kTool)
+        << "the code is scalar, because " << model.target.getISAString()
+        << " names no P extension. For packed code add _p0p9 or _p0p20 to "
+           "--march, or name the core with --mcpu (see --mcpu=help). "
+           "--simd=scalar silences this note.\n";
+  else if (none_of(model.program.regions, std::mem_fn(&RegionInfo::packed)))
+    WithColor::note(errs(), kTool)
+        << "the code is scalar, because no layer gains from P, which works on "
+           "8- and 16-bit integers. --explain gives each layer's reason.\n";
+}
+
 static Error run(const Flags &flags) {
   if (flags.mcpu == "help") {
     outs() << describeCPUs();
     return Error::success();
   }
-  Expected<rvp::Target> target =
-      rvp::Target::get(flags.march, flags.mcpu, flags.mabi);
-  if (!target)
-    return target.takeError();
+  // A wrong flag is refused before a large model is read.
+  if (Error error =
+          rvp::Target::get(flags.march, flags.mcpu, flags.mabi).takeError())
+    return error;
   if (Error error = checkPaths(flags))
     return error;
   Expected<CompileOptions> options = getOptions(flags);
@@ -222,12 +235,8 @@ static Error run(const Flags &flags) {
   Expected<Compilation> compilation = compile(**source, *options);
   if (!compilation)
     return compilation.takeError();
-  if (!target->hasP() && flags.simd.empty())
-    WithColor::note(errs(), kTool)
-        << "the code is scalar, because " << target->getISAString()
-        << " names no P extension. For packed code add _p0p9 or _p0p20 to "
-           "--march, or name the core with --mcpu (see --mcpu=help). "
-           "--simd=scalar silences this note.\n";
+  if (flags.simd.empty() && flags.optimize != Optimize::None)
+    noteIfScalar(compilation->model);
   return writeFiles(flags, *compilation);
 }
 
