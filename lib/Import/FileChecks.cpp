@@ -4,6 +4,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "rvp/Import/Limits.h"
+#include "rvp/Support/InputFile.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -29,8 +30,6 @@ static constexpr const char *kUnpack =
     "this is a compressed archive; unpack it, and give the model inside";
 
 static constexpr Magic kMagics[] = {
-    {"version https://git-lfs",
-     "this is a Git LFS pointer, not the model; run `git lfs pull`"},
     {"\x89HDF",
      "this is a Keras HDF5 file; convert it with tf.lite.TFLiteConverter"},
     {"PK\x03\x04",
@@ -90,6 +89,8 @@ static const char *recognizeWrongFile(StringRef bytes) {
     return "the file is empty";
   if (rvp::hasTFLiteIdentifier(bytes))
     return nullptr;
+  if (rvp::isGitLFSPointer(bytes))
+    return "this is a Git LFS pointer, not the model; run `git lfs pull`";
   for (const Magic &magic : kMagics)
     if (bytes.starts_with(magic.prefix))
       return magic.advice;

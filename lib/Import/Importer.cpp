@@ -265,10 +265,11 @@ void Importer::importOperator(const Subgraph &graph, const Operator &op,
       if (getShape(result) != ArrayRef(tensor.shape))
         layer.reject("it changes the shape of the variable '{0}'", tensor.name);
       variables.write(layer, variables.get(tensor), result);
-    } else if (!frame
-                    .try_emplace(index,
-                                 result ? result : createPlaceholder(tensor))
-                    .second)
+      continue;
+    }
+    if (!result)
+      result = createPlaceholder(tensor);
+    if (!frame.try_emplace(index, result).second)
       layer.reject("its output '{0}' is written twice", tensor.name);
   }
   if (!layer.getRefusal().empty())

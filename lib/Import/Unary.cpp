@@ -3,10 +3,16 @@
 #include "Unary.h"
 
 #include "FixedPoint.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
 
 namespace rvp::tflite {
+
+Scalar logistic(Scalar x) {
+  Scalar divisor = (-x).apply<mlir::math::ExpOp>() + 1;
+  return x.like(1) / divisor;
+}
 
 LogicalResult yieldUnary(Layer &layer,
                          llvm::function_ref<Scalar(Scalar)> body) {

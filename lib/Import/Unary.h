@@ -7,6 +7,9 @@
 
 namespace rvp::tflite {
 
+/// The logistic function of a float.
+Scalar logistic(Scalar x);
+
 /// Ends `layer` with `body` applied to each element of its first input.
 LogicalResult yieldUnary(Layer &layer, llvm::function_ref<Scalar(Scalar)> body);
 

@@ -78,3 +78,9 @@ steps = m.op("RANGE", [rank, m.values(9), m.values(3)], m.plain(3, dtype=np.int3
 shape = m.op("SHAPE", [x], m.plain(2, dtype=np.int32))
 joint = m.op("BROADCAST_ARGS", [shape, m.values([3])], m.plain(2, dtype=np.int32))
 run("constants", m.finish([x], [steps, joint]), np.zeros((4, 1)))
+
+# With multipliers from float64, as in later releases, this would be -1497.
+# CHECK-NEXT: == multipliers from float32: [-1498]
+m = Model()
+a, b, y = (m.quantized(1, scale=scale, dtype=np.int16) for scale in (0.3, 0.7, 0.8))
+run("multipliers from float32", m.finish([a, b], [m.op("SUB", [a, b], y)]), [-1660], [1000])

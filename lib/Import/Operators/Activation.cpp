@@ -124,10 +124,7 @@ static LogicalResult importSigmoid(Layer &layer) {
     });
   default:
     return yieldUnary(layer, [&](Scalar x) {
-      if (isTanh)
-        return x.apply<math::TanhOp>();
-      Scalar divisor = (-x).apply<math::ExpOp>() + 1;
-      return x.like(1) / divisor;
+      return isTanh ? x.apply<math::TanhOp>() : logistic(x);
     });
   }
 }

@@ -69,10 +69,14 @@ static LogicalResult importAssignVariable(Layer &layer) {
 static LogicalResult importCallOnce(Layer &layer) {
   Variables &variables = layer.getImporter().getVariables();
   bool wasInitializing = variables.isInitializing();
+  int64_t numWrites = variables.getNumWrites();
   variables.setInitializing(true);
   auto results = layer.getImporter().call(
       layer, layer.getOptions<schema::CallOnceOptions>().subgraph(), {});
   variables.setInitializing(wasInitializing);
+  if (numWrites != variables.getNumWrites())
+    return layer.refuse("its subgraph may set resource variables, but changes "
+                        "a variable tensor");
   return failed(results) ? failure() : layer.yield({});
 }
 

@@ -35,9 +35,10 @@ static LogicalResult importDequantize(Layer &layer) {
   if (!weights)
     return yieldUnary(layer, [](Scalar x) { return x.toFloat(); });
   // Some layers take only constants as their weights.
-  return layer.yield(layer.constant(weights.mapValues(layer.getF32Type(), [](const APFloat &weight) {
-    return APInt::floatToBits(weight.convertToFloat());
-  })));
+  return layer.yield(layer.constant(
+      weights.mapValues(layer.getF32Type(), [](const APFloat &weight) {
+        return APInt::floatToBits(weight.convertToFloat());
+      })));
 }
 
 /// Converts to an integer as C does, but saturates where C is undefined.

@@ -4,6 +4,7 @@
 #include "FixedPoint.h"
 #include "Importer.h"
 #include "OperatorTable.h"
+#include "Unary.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -165,11 +166,6 @@ static Scalar addParts(Scalars parts) {
   Scalar first = widen(parts[0], TensorType::INT16);
   Scalar sum = first + widen(parts[1], TensorType::INT16);
   return sum.isFloat() ? sum : saturate(sum);
-}
-
-static Scalar logistic(Scalar x) {
-  Scalar divisor = (-x).apply<math::ExpOp>() + 1;
-  return x.like(1) / divisor;
 }
 
 /// The largest size of a product of two int16 values.

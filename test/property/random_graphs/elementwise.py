@@ -1,8 +1,11 @@
 """Arithmetic, activations, comparisons and conversions."""
 
+import math
+
 import numpy as np
 
 from rvp.models.writer import Quantization, Tensor
+from rvp.tensors import Array
 
 from .graph import Graph, layer, scale_of, spread_of, zero_point_of
 
@@ -15,11 +18,45 @@ def operands(g: Graph, x: Tensor, same_scale: bool = False) -> tuple[list[Tensor
     return pair, np.broadcast_shapes(pair[0].shape, pair[1].shape)
 
 
-@layer(weight=9)
-def add_or_sub(g: Graph, x: Tensor) -> Tensor:
-    name = g.random.choice(["Add", "Add", "Sub"])
+def rescale(x: Array, multiplier: float) -> Array:
+    """TFLite's product with a multiplier under 1, rounded twice."""
+    fraction, exponent = math.frexp(multiplier)
+    high: Array = (x * round(fraction * 2**31) + 2**30) >> 31
+    return high if exponent == 0 else (high + 2 ** (-exponent - 1) - (high < 0)) >> -exponent
+
+
+def subtracts_alike(a: Tensor, b: Tensor, y: Tensor) -> bool:
+    """Whether an int8 SUB is the same with multipliers from float32 and from float64."""
+    differences = []
+    for real in (np.float32, np.float64):
+        common = real(2 * max(scale_of(a), scale_of(b)))
+        left, right = (
+            rescale(
+                np.arange(-128, 128) - zero_point_of(each) << 20,
+                float(real(scale_of(each)) / common),
+            )
+            for each in (a, b)
+        )
+        differences.append(
+            rescale(left[:, None] - right, float(common / real(scale_of(y) * 2**20)))
+        )
+    return np.array_equal(*differences)
+
+
+@layer(weight=6)
+def add(g: Graph, x: Tensor) -> Tensor:
     pair, shape = operands(g, x)
     y = g.result(shape, x, sum(map(spread_of, pair)))
+    return g.add("ADD", pair, y, "AddOptions", fused_activation_function=g.activation())
+
+
+@layer(weight=3)
+def sub(g: Graph, x: Tensor) -> Tensor:
+    """Keeps to scales on which the releases of TFLite Micro agree."""
+    pair, shape = operands(g, x, same_scale=x.dtype == np.int16)
+    y = g.result(shape, x, None if x.dtype == np.int16 else sum(map(spread_of, pair)))
+    alike = x.dtype != np.int8 or subtracts_alike(pair[0], pair[1], y)
+    name = "Sub" if alike else "Add"
     return g.add(name.upper(), pair, y, f"{name}Options", fused_activation_function=g.activation())
 
 
