@@ -1,5 +1,6 @@
 rvp_add_library(RVPContractionTransforms USES_MLIR
   ContractionMatcher.cpp
+  ContractionRewrites.cpp
   ConvAnalysis.cpp
   ConvProblem.cpp
   EpilogueFusion.cpp

@@ -362,6 +362,6 @@ std::optional<ContractionMatch> rvp::matchContraction(linalg::GenericOp op,
         return match;
     }
   }
-  reason = "its loops are not those of a convolution or a matrix product";
+  reason = kOtherLoopsReason;
   return std::nullopt;
 }

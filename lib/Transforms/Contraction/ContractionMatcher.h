@@ -1,5 +1,5 @@
 //===- ContractionMatcher.h - Recognises a contraction by its maps and body -*-
-//C++ -*-===//
+// C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H
@@ -33,6 +33,10 @@ struct ContractionMatch {
   std::array<Window, 2> windows;
   mlir::AffineMap inputMap, filterMap, outputMap;
 };
+
+/// The reason where only the indexing maps do not match.
+constexpr llvm::StringLiteral kOtherLoopsReason =
+    "its loops are not those of a convolution or a matrix product";
 
 /// Matches an integer sum of products, or of elements, whatever the order of
 /// its loops and operands. Otherwise `reason` says why not, unless the op is

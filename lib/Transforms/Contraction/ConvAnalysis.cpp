@@ -68,7 +68,7 @@ static Interval getInputRange(ConvOp op) {
                       op.getInputUnsigned());
 }
 
-static Interval getFilterRange(ConvOp op) {
+Interval rvp::getFilterRange(ConvOp op) {
   if (!op.getFilter())
     return ConvWeights(op).getRange();
   return Interval::of(op.getFilter().getType().getElementType(),

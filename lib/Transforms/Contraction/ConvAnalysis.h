@@ -48,6 +48,9 @@ llvm::SmallVector<int64_t> getChannelValues(mlir::Attribute attr);
 mlir::DenseIntElementsAttr getChannelAttr(mlir::Type type,
                                           llvm::ArrayRef<int64_t> values);
 
+/// Returns what a weight less its zero point can be.
+Interval getFilterRange(ConvOp op);
+
 /// Returns what each channel's accumulator can come to, if it did not wrap.
 llvm::SmallVector<Interval> getAccumulatorRanges(ConvOp op);
 

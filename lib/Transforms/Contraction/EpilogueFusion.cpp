@@ -89,7 +89,7 @@ static void takeResult(RewriterBase &rewriter, ConvOp op, Operation *user,
   auto type = cast<RankedTensorType>(user->getResult(0).getType());
   Operation *oldInit = op.getOutput().getDefiningOp();
   rewriter.setInsertionPoint(op);
-  op->setLoc(rewriter.getFusedLoc({op.getLoc(), user->getLoc()}));
+
   op.getOutputMutable().assign(tensor::EmptyOp::create(
       rewriter, op.getLoc(), type.getShape(), type.getElementType()));
   op.setOutputMap(map);
@@ -205,6 +205,8 @@ static bool fuseElementwise(RewriterBase &rewriter, ConvOp op,
   yield->setOperand(
       0, mapping.lookup(user.getBody()->getTerminator()->getOperand(0)));
   op.setParametersAttr(rewriter.getArrayAttr(parameters));
+  // A reshape does no work and may belong to the next layer, but this op does.
+  op->setLoc(rewriter.getFusedLoc({op.getLoc(), user.getLoc()}));
   takeResult(rewriter, op, user,
              user.getIndexingMapsArray().back().compose(loops));
   return true;

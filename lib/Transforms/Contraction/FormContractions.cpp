@@ -1,6 +1,7 @@
 //===- FormContractions.cpp - Every integer contraction as one op ---------===//
 
 #include "ContractionMatcher.h"
+#include "ContractionRewrites.h"
 #include "ConvAnalysis.h"
 #include "EpilogueFusion.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -116,9 +117,7 @@ static LogicalResult setBias(RewriterBase &rewriter, ConvOp op,
   op.setBiasAttr(getChannelAttr(rewriter.getI64Type(), bias));
   if (type.getIntOrFloatBitWidth() <= 32 || hasBoundedSums(op)) {
     op.setBiasAttr(getChannelAttr(rewriter.getI32Type(), bias));
-  } else if (op.getFilter() ||
-             ConvWeights(op).getRange().getMagnitude() > 128 ||
-             op.getInputUnsigned()) {
+  } else if (getFilterRange(op).getMagnitude() > 255 || op.getInputUnsigned()) {
     return failure();
   }
 
@@ -133,26 +132,6 @@ static LogicalResult setBias(RewriterBase &rewriter, ConvOp op,
   return success();
 }
 
-/// Returns `sums + init`, elementwise.
-static Value addInit(RewriterBase &rewriter, Value sums, Value init) {
-  auto type = cast<RankedTensorType>(sums.getType());
-  Location loc = sums.getLoc();
-  Value empty = tensor::EmptyOp::create(rewriter, loc, type.getShape(),
-                                        type.getElementType());
-  return linalg::GenericOp::create(
-             rewriter, loc, type, ValueRange{sums, init}, empty,
-             SmallVector<AffineMap>(
-                 3, rewriter.getMultiDimIdentityMap(type.getRank())),
-             SmallVector<utils::IteratorType>(type.getRank(),
-                                              utils::IteratorType::parallel),
-             [](OpBuilder &builder, Location loc, ValueRange args) {
-               Value sum =
-                   arith::AddIOp::create(builder, loc, args[0], args[1]);
-               linalg::YieldOp::create(builder, loc, sum);
-             })
-      .getResult(0);
-}
-
 /// Replaces `generic`, or records on it why not.
 static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   auto decline = [&](StringRef reason) {
@@ -161,8 +140,13 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   };
   std::string reason;
   std::optional<ContractionMatch> match = matchContraction(generic, reason);
-  if (!match)
+  if (!match) {
+    linalg::GenericOp merged =
+        reason == kOtherLoopsReason ? mergeBatches(rewriter, generic) : nullptr;
+    if (merged)
+      return formContraction(rewriter, merged);
     return decline(reason);
+  }
 
   rewriter.setInsertionPoint(generic);
   ConvOp op = createConv(rewriter, generic, *match);
@@ -177,10 +161,17 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
     moveZeroPoint(op, match->padValue, bias);
   if (failed(setBias(rewriter, op, bias, getElementTypeOrSelf(init)))) {
     rewriter.eraseOp(op);
-    return decline("its sums need 64 bits after a few products");
+    SmallVector<linalg::GenericOp> halves =
+        splitFilterBytes(rewriter, generic, *match);
+    if (halves.empty())
+      return decline("its sums need 64 bits after a few products");
+    for (linalg::GenericOp half : halves)
+      formContraction(rewriter, half);
+    return;
   }
-  rewriter.replaceOp(generic, start ? Value(op.getResult())
-                                    : addInit(rewriter, op.getResult(), init));
+  rewriter.replaceOp(generic,
+                     start ? Value(op.getResult())
+                           : addShifted(rewriter, op.getResult(), 0, init));
 }
 
 namespace {

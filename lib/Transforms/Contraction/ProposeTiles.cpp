@@ -145,7 +145,7 @@ double Proposer::chooseLoops(TilePlan &plan, double blockCost,
           blockCost * double(rowsWritten * (chunk + grains % chunk));
       if (written > 2048 ||
           (problem.isWide &&
-           rowsWritten * problem.columns.taps * chunk * grain > 511))
+           rowsWritten * problem.columns.taps * chunk * grain > kMaxNarrowTaps))
         continue;
       double loops = double((trips > 1 ? trips + 1 : 0) + rollRows) *
                      double(rollRows ? rows : 1);

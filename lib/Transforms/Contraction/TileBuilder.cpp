@@ -11,8 +11,6 @@ using namespace rvp;
 using llvm::ArrayRef;
 
 constexpr WordTaps kNoTaps{-1, -1, -1, -1};
-/// 511 products of an int16 and an int8 fit in 32 bits.
-constexpr int64_t kMaxNarrowTaps = 511;
 
 TileBuilder::TileBuilder(const ConvProblem &problem, const TilePlan &plan,
                          TileProgram &program, Pool &pool)

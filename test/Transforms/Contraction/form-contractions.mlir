@@ -81,3 +81,26 @@ func.func @three_windows(%a: tensor<4x4x4xi8>, %b: tensor<2x2x2xi8>, %c: tensor<
   %0 = linalg.conv_3d ins(%a, %b : tensor<4x4x4xi8>, tensor<2x2x2xi8>) outs(%c : tensor<3x3x3xi32>) -> tensor<3x3x3xi32>
   return %0 : tensor<3x3x3xi32>
 }
+
+// Batches and heads become one axis, and a filter of halfwords two of bytes.
+// CHECK-LABEL: @wide_attention
+// CHECK: rvp.conv {{.*}} by %{{.*}} : tensor<6x16x2xi8>
+// CHECK-NOT: filterUnsigned
+// CHECK: rvp.conv {{.*}} by %{{.*}} : tensor<6x16x2xi8> {{.*}} filterUnsigned
+// CHECK: arith.shli
+func.func @wide_attention(%a: tensor<2x3x4x16xi16>, %b: tensor<2x3x16x2xi16>) -> tensor<2x3x4x2xi64> {
+  %zero = arith.constant dense<0> : tensor<2x3x4x2xi64>
+  %0 = linalg.generic {
+      indexing_maps = [affine_map<(b, h, i, j, k) -> (b, h, i, k)>, affine_map<(b, h, i, j, k) -> (b, h, k, j)>,
+                       affine_map<(b, h, i, j, k) -> (b, h, i, j)>],
+      iterator_types = ["parallel", "parallel", "parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<2x3x4x16xi16>, tensor<2x3x16x2xi16>) outs(%zero : tensor<2x3x4x2xi64>) {
+  ^bb0(%x: i16, %y: i16, %acc: i64):
+    %xs = arith.extsi %x : i16 to i64
+    %ys = arith.extsi %y : i16 to i64
+    %product = arith.muli %xs, %ys : i64
+    %sum = arith.addi %acc, %product : i64
+    linalg.yield %sum : i64
+  } -> tensor<2x3x4x2xi64>
+  return %0 : tensor<2x3x4x2xi64>
+}

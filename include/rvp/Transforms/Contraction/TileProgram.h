@@ -159,6 +159,9 @@ TileCost getCost(const ConvProblem &problem, const TileProgram &program);
 /// loop, and one lets a load run ahead of its use.
 constexpr int64_t kTileRegisters = 23;
 
+/// The products of a halfword and a byte, signed or not, that fit in 32 bits.
+constexpr int64_t kMaxNarrowTaps = 256;
+
 } // namespace rvp
 
 #endif // RVP_TRANSFORMS_CONTRACTION_TILEPROGRAM_H
