@@ -55,8 +55,6 @@ set(CPACK_PACKAGE_DESCRIPTION
 profiles them per layer on a simulator.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# dpkg-shlibdeps finds only the link to this library that llvm-22-dev holds.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm22)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "cmake, gcc-riscv64-unknown-elf, liblld-22-dev, libmlir-22-dev, llvm-22-dev, mlir-22-tools")
 include(CPack)
