@@ -14,7 +14,7 @@ namespace rvp {
 #define GEN_PASS_REGISTRATION
 #include "rvp/Conversion/Passes.h.inc"
 
-/// Adds the patterns of `convert-vector-to-rvp`.
+/// Adds the patterns of `convert-vector-to-rvp` that gain in both generations.
 void populateVectorToRVPPatterns(mlir::RewritePatternSet &patterns);
 
 } // namespace rvp

@@ -168,10 +168,14 @@ struct SelectMulAdd : OpRewritePattern<arith::AddIOp> {
 
 struct VectorToRVP : rvp::impl::VectorToRVPBase<VectorToRVP> {
   void runOnOperation() override {
-    if (!getCodegenOptions(getOperation()).packed)
+    CodegenOptions options = getCodegenOptions(getOperation());
+    if (!options.packed)
       return;
     RewritePatternSet patterns(&getContext());
     populateVectorToRVPPatterns(patterns);
+    // As two instructions it would gain nothing, and the add would wait.
+    if (options.target.generation == PGeneration::P0p9)
+      patterns.add<SelectMulAdd>(&getContext());
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };
@@ -180,7 +184,7 @@ struct VectorToRVP : rvp::impl::VectorToRVPBase<VectorToRVP> {
 
 void rvp::populateVectorToRVPPatterns(RewritePatternSet &patterns) {
   patterns.add<
-      SelectDot, SelectMulAdd, SelectClip<arith::MinSIOp, arith::MaxSIOp>,
+      SelectDot, SelectClip<arith::MinSIOp, arith::MaxSIOp>,
       SelectClip<arith::MaxSIOp, arith::MinSIOp>,
       SelectLanes<arith::AddIOp, AddOp>, SelectLanes<arith::SubIOp, SubOp>,
       SelectLanes<arith::MinSIOp, MinOp>, SelectLanes<arith::MinUIOp, MinOp>,

@@ -17,6 +17,8 @@ constexpr double kFlashElasticity = 0.12;
 constexpr double kLeastFlashPrice = 0.2;
 /// What optimising for size may multiply the instructions by.
 constexpr double kSizeSlowdown = 1.3;
+/// The RAM that it leaves for rounding buffers up to whole words.
+constexpr int64_t kSizeRamMargin = 64;
 /// Estimates of what other passes add.
 constexpr int64_t kCallBytes = 48;
 constexpr int64_t kLoopBytes = 300;
@@ -405,16 +407,11 @@ void NetworkPlanner::plan(int64_t maxFlash, int64_t maxRam) {
   int64_t dense = *llvm::max_element(getRamUse());
   ramLimit =
       std::max(dense + 8 * channels, std::min<int64_t>(3 * dense, 20 << 10));
-  maxRamPrice = 4;
+  if (maxRam > 0)
+    ramLimit = maxRam - kStackBytes;
   if (options.optimizeSize)
-    ramLimit = dense;
-  if (maxRam > 0) {
-    int64_t allowed = maxRam - kStackBytes;
-    if (!options.optimizeSize || allowed < dense + dense / 2) {
-      ramLimit = options.optimizeSize ? std::min(allowed, dense) : allowed;
-      maxRamPrice = 1 << 20;
-    }
-  }
+    ramLimit = std::min(ramLimit, dense + kSizeRamMargin);
+  maxRamPrice = maxRam > 0 || options.optimizeSize ? 1 << 20 : 4;
 
   if (options.optimizeSize) {
     double most = kSizeSlowdown * choose(price).instructions;

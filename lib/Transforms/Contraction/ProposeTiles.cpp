@@ -213,7 +213,17 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
                  accumulators * (problem.isWide ? 3 : 1) - 1;
   double weights = work.weights * (arithmetic.storesWeights ? sums : 1);
   double inputs = work.inputs * double(plan.groups);
-  auto halves = double(arithmetic.lanes);
+  // Tap by tap, an input stays from the first tap that meets it to the last.
+  double liveInputs = std::ceil(inputs / double(arithmetic.lanes));
+  if (const Window &columns = problem.columns;
+      problem.depth >= arithmetic.elements) {
+    bool overlaps = columns.dilation < plan.blockColumns * columns.stride;
+    liveInputs =
+        std::min(liveInputs,
+                 double(plan.groups *
+                        (plan.blockColumns +
+                         overlaps * (columns.dilation * columns.stride - 1))));
+  }
 
   // Per filter row and grain.
   double inputLoads = inputs * blockRows;
@@ -230,7 +240,7 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
     inputLoads = inputs * sharedRows / taps;
   } else if (weights <= spare) {
     plan.order = kByFilterRow;
-  } else if (std::ceil(inputs / halves) * blockRows <= spare) {
+  } else if (liveInputs * blockRows <= spare) {
     plan.order = kByWeight;
   } else {
     return;

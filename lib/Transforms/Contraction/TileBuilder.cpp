@@ -206,7 +206,7 @@ void TileBuilder::addDot(int32_t index, const InputWord &low,
   else if (plan.order == kByInput)
     dot.order = {depth, input, index, 0};
   else
-    dot.order = {2 * stage + isSwapped, accumulator.channel, tap, index};
+    dot.order = {2 * stage + isSwapped, tap, index, 0};
   dots.push_back(dot);
 }
 

@@ -17,7 +17,7 @@ enum DotOrder : uint8_t {
   kByFilterRow,
   /// Input word by input word: each is loaded once for all filter rows.
   kByInput,
-  /// Filter row by filter row: its inputs stay, and weights stream by.
+  /// Tap by tap: its inputs stay, and weights stream by.
   kByWeight,
 };
 
