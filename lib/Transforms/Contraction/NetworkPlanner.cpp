@@ -41,12 +41,28 @@ static int64_t getBytes(Value buffer,
 // Reading the function
 //===----------------------------------------------------------------------===//
 
-/// Whether the loop pipeline can run `op` on whole registers.
-static bool isLaneWise(linalg::GenericOp op) {
-  return llvm::none_of(*op.getBody(), [](Operation &inner) {
-    return isa<arith::MulIOp, memref::LoadOp>(inner) ||
-           isa<RVPDialect>(inner.getDialect());
+/// Adds to `buffer` what another layout costs `op`. No layer may be slower than
+/// its scalar twin, so an op that gains nothing from P keeps its layout.
+static void addLosses(NetworkPlanner::Buffer &buffer, linalg::GenericOp op) {
+  auto trips = double(llvm::product_of(op.getStaticLoopRanges()));
+  auto hasAny = [&](auto predicate) {
+    return llvm::any_of(*op.getBody(), predicate);
+  };
+  MemRefType type = buffer.alloc.getType();
+  bool hasFloats = hasAny([](Operation &inner) {
+    return llvm::any_of(inner.getResultTypes(), llvm::IsaPred<FloatType>);
   });
+  bool clamps = hasAny([](Operation &inner) {
+    return isa<arith::MinSIOp>(inner) &&
+           inner.getResultTypes()[0].isInteger(32);
+  });
+  bool comparesWords =
+      hasAny(llvm::IsaPred<arith::MaxSIOp, arith::MaxUIOp>) &&
+      type.getRank() > 0 &&
+      type.getShape().back() * type.getElementTypeBitWidth() % 32 == 0;
+  buffer.isFree &= !hasFloats && (clamps || comparesWords);
+  buffer.gapLoss += 0.1 * trips;
+  buffer.orderLoss += clamps ? 0.5 * trips : INFINITY;
 }
 
 void NetworkPlanner::findBuffers(func::FuncOp function) {
@@ -74,14 +90,11 @@ void NetworkPlanner::findBuffers(func::FuncOp function) {
     buffer.isFree = !isKept && !isInput &&
                     llvm::all_of(alloc->getUsers(),
                                  llvm::IsaPred<ConvOp, linalg::GenericOp>);
-    for (Operation *user : alloc->getUsers()) {
-      auto generic = dyn_cast<linalg::GenericOp>(user);
-      if (!generic)
-        continue;
-      auto trips = double(llvm::product_of(generic.getStaticLoopRanges()));
-      buffer.gapLoss += 0.1 * trips;
-      buffer.orderLoss += (isLaneWise(generic) ? 2 : 0.5) * trips;
-    }
+    for (Operation *user : alloc->getUsers())
+      if (auto generic = dyn_cast<linalg::GenericOp>(user);
+          generic &&
+          !(generic.getNumDpsInputs() == 0 && isDataMovement(generic)))
+        addLosses(buffer, generic);
   }
 
   auto find = [&](Value operand) -> std::optional<size_t> {
@@ -229,8 +242,11 @@ void NetworkPlanner::chooseLayout(Buffer &buffer) {
                                                           : 0;
         for (size_t index : buffer.consumers) {
           Contraction &consumer = contractions[index];
-          price += getPrice(consumer, getLayout(buffer.alloc, consumer.input),
-                            thorough);
+          price +=
+              i == 0 && mayCopy(consumer)
+                  ? chooseCopy(consumer)
+                  : getPrice(consumer, getLayout(buffer.alloc, consumer.input),
+                             thorough);
         }
         // The producer's own input is yet to be chosen, so assume the plainest.
         if (buffer.producer) {
@@ -241,22 +257,31 @@ void NetworkPlanner::chooseLayout(Buffer &buffer) {
       })];
 }
 
-void NetworkPlanner::chooseCopy(Contraction &contraction) {
-  contraction.copy.reset();
+/// A contraction stores any layout for less than a copy costs, but only one.
+bool NetworkPlanner::mayCopy(const Contraction &contraction) const {
+  const Buffer *input =
+      contraction.input ? &buffers[*contraction.input] : nullptr;
+  return !input || !input->isFree || !input->producer ||
+         input->consumers.size() > 1;
+}
+
+/// Returns the price of the contraction with the copy that it chose, if any.
+double NetworkPlanner::chooseCopy(Contraction &contraction) {
   Value input = contraction.op.getInput();
-  size_t choice = pickCheapest(
-      contraction.layouts.size() + 1, [&](size_t i, bool thorough) {
-        if (i == 0)
-          return getPrice(contraction, getLayout(input, contraction.input),
-                          thorough);
-        const PaddedLayout &layout = contraction.layouts[i - 1];
-        return getPrice(contraction, layout, thorough) +
-               getPrices(contraction)
-                   .getTotal(getCopyCost(contraction, layout)) +
-               contraction.ramPrice * double(getBytes(input, layout));
-      });
+  auto getOptionPrice = [&](size_t i, bool thorough) {
+    if (i == 0)
+      return getPrice(contraction, getLayout(input, contraction.input),
+                      thorough);
+    const PaddedLayout &layout = contraction.layouts[i - 1];
+    return getPrice(contraction, layout, thorough) +
+           getPrices(contraction).getTotal(getCopyCost(contraction, layout)) +
+           contraction.ramPrice * double(getBytes(input, layout));
+  };
+  size_t choice = pickCheapest(contraction.layouts.size() + 1, getOptionPrice);
+  contraction.copy.reset();
   if (choice > 0)
     contraction.copy = contraction.layouts[choice - 1];
+  return getOptionPrice(choice, false);
 }
 
 void NetworkPlanner::chooseLayouts() {
@@ -267,12 +292,9 @@ void NetworkPlanner::chooseLayouts() {
         &contractions[input->consumers.front()] == &contraction)
       chooseLayout(*input);
   }
-  for (Contraction &contraction : contractions) {
-    Buffer *input = contraction.input ? &buffers[*contraction.input] : nullptr;
-    if (!input || !input->isFree || input->consumers.size() > 1 ||
-        !input->producer)
+  for (Contraction &contraction : contractions)
+    if (mayCopy(contraction))
       chooseCopy(contraction);
-  }
 }
 
 std::vector<int64_t> NetworkPlanner::getRamUse() const {

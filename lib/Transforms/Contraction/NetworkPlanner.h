@@ -19,7 +19,7 @@ public:
     mlir::memref::AllocOp alloc;
     /// The steps, which are the function's ops, that use it first and last.
     int64_t first = 0, last = 0;
-    /// Whether all its users take any strides.
+    /// Whether its users let it have another layout.
     bool isFree = false;
     /// What its other users lose, in instructions, if it is not row-major, and
     /// if its last dimension is not the innermost.
@@ -76,7 +76,8 @@ private:
   TileCost getCopyCost(const Contraction &contraction,
                        const PaddedLayout &target);
   void chooseLayout(Buffer &buffer);
-  void chooseCopy(Contraction &contraction);
+  bool mayCopy(const Contraction &contraction) const;
+  double chooseCopy(Contraction &contraction);
   void chooseLayouts();
   Totals choose(double price);
   /// Returns the bytes in use at each step, each in two halves: while the

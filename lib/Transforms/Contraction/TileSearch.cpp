@@ -24,12 +24,23 @@ double TileSearch::evaluate(const TilePlan &plan, const Prices &prices) {
 }
 
 TileChoice TileSearch::getBest(const Prices &prices) const {
-  const TileChoice *best = nullptr;
-  for (const std::optional<TileChoice> &choice : llvm::make_second_range(tried))
-    if (choice &&
-        (!best || prices.getTotal(choice->cost) < prices.getTotal(best->cost)))
+  const TileChoice *scalar = nullptr, *packed = nullptr;
+  for (const std::optional<TileChoice> &choice :
+       llvm::make_second_range(tried)) {
+    if (!choice)
+      continue;
+    const TileChoice *&best = choice->plan.packed ? packed : scalar;
+    if (!best || prices.getTotal(choice->cost) < prices.getTotal(best->cost))
       best = &*choice;
-  return *best;
+  }
+  // Less code is no excuse for dots that are slower than multiplies.
+  if (packed &&
+      (!scalar ||
+       (packed->cost.instructions < scalar->cost.instructions &&
+        prices.getTotal(packed->cost) < prices.getTotal(scalar->cost))))
+    return *packed;
+  assert(scalar && "the least plan always fits");
+  return *scalar;
 }
 
 std::vector<TilePlan> TileSearch::rank(const Prices &prices, size_t count) {

@@ -297,9 +297,15 @@ Streams::Streams(const LoopNest &nest) {
   for (auto [index, access] : llvm::enumerate(nest.accesses)) {
     auto *found = llvm::find_if(leaders, [&, &access = access](size_t i) {
       const Access &leader = nest.accesses[i];
+      // Only ranges that overlap: neighbours in the arena are chance, and would
+      // make a layer's count depend on the layers round it.
+      int64_t range = 0;
+      for (auto [loop, stride] : llvm::zip(nest.loops, leader.form.strides))
+        range += std::abs(stride) * (loop.extent - 1);
       return leader.buffer == access.buffer &&
              leader.form.strides == access.form.strides &&
-             std::abs(leader.form.offset - access.form.offset) <= kMaxStreamGap;
+             std::abs(leader.form.offset - access.form.offset) <=
+                 std::min(range, kMaxStreamGap);
     });
     streamOf.push_back(found - leaders.begin());
     if (found == leaders.end())
