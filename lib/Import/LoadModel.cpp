@@ -7,9 +7,16 @@
 #include "mlir/Parser/Parser.h"
 #include "rvp/Import/Limits.h"
 #include "rvp/Import/TFLite.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/SourceMgr.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace mlir;
 using namespace rvp;
@@ -80,6 +87,33 @@ static bool concernsTosa(const Diagnostic &error, StringRef text) {
   return text.split('\n').first.contains("tosa.");
 }
 
+/// Whether `read` returns, tried in a child process. On some damage MLIR's
+/// bytecode reader crashes, asks for all memory or loops for ever.
+static bool returnsSafely(MLIRContext *context, size_t numBytes,
+                          function_ref<void()> read) {
+  // A child has none of the pool's threads.
+  bool wasThreaded = context->isMultithreadingEnabled();
+  context->disableMultithreading();
+  pid_t child = fork();
+  if (child == 0) {
+    rlim_t seconds = 3 + (numBytes >> 20);
+    rlimit time = {seconds, seconds}, core = {0, 0};
+    setrlimit(RLIMIT_CPU, &time);
+    setrlimit(RLIMIT_CORE, &core);
+    llvm::sys::unregisterHandlers();
+    close(STDERR_FILENO);
+    ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+    read();
+    _exit(0);
+  }
+  // If no child can be started, the file is read untried.
+  int status = 0;
+  if (child > 0)
+    llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  context->enableMultithreading(wasThreaded);
+  return status == 0;
+}
+
 static OwningOpRef<ModuleOp> parse(StringRef bytes, bool isText,
                                    llvm::MemoryBufferRef file,
                                    MLIRContext *context) {
@@ -88,26 +122,33 @@ static OwningOpRef<ModuleOp> parse(StringRef bytes, bool isText,
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(bytes, file.getBufferIdentifier()),
       SMLoc());
-  bool mayBeOtherTosa = !isText && bytes.contains("tosa");
   OwningOpRef<ModuleOp> module;
-  {
+  auto read = [&] {
+    module = parseSourceFile<ModuleOp>(sources, ParserConfig(context));
+  };
+  // Bytecode has no lines, and TOSA's parsers can fail without a word.
+  bool hasPlace = false, isOnTosa = false;
+  if (isText) {
     ScopedDiagnosticHandler observer(context, [&](Diagnostic &error) {
-      mayBeOtherTosa |= isText && concernsTosa(error, bytes);
+      hasPlace = true;
+      isOnTosa |= concernsTosa(error, bytes);
       return failure();
     });
-    module = parseSourceFile<ModuleOp>(sources, ParserConfig(context));
+    read();
+  } else if (returnsSafely(context, bytes.size(), read)) {
+    read();
   }
   if (module)
     return module;
-  if (mayBeOtherTosa)
+  if (hasPlace ? isOnTosa : bytes.contains("tosa"))
     emitFileError(file, context)
         << "the file is damaged, or holds another version of TOSA than 1.0 as "
            "MLIR 22 writes it; export it again with a current converter, or "
            "give "
            "the .tflite file that it came from";
-  else if (!isText)
-    emitFileError(file, context) << "the MLIR bytecode is damaged, or of "
-                                    "another version than MLIR 22 reads";
+  else if (!hasPlace)
+    emitFileError(file, context)
+        << "the file is damaged, or of another version of MLIR than 22";
   return nullptr;
 }
 

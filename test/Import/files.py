@@ -56,7 +56,23 @@ compile_file(bytecode[:-9])
 # CHECK-NEXT: exit 1: {{.*}} given:3:{{.*}} another version of TOSA than 1.0
 compile_file(TEXT.replace("tosa.abs", "tosa.negate").encode())
 
+# This operation's parser gives no message of its own.
+# CHECK-NEXT: exit 1: {{.*}} given: the file is damaged
+compile_file(b"%y = tosa.rescale %x {scale32 = true, 41}")
+
 # CHECK-COUNT-3: exit 1: {{.*}} over the nesting limit of 100
 compile_file(b"#a = " + b"[" * 100000)
 compile_file(b"module {" * 100000)
 compile_file(b"#a = affine_map<(d) -> (" + b"-" * 100000 + b"d)>")
+
+# On the first of these changes MLIR 22's reader crashes, and on the second it
+# never ends.
+# CHECK-COUNT-2: exit 1: {{.*}} given: the file is damaged
+CONSTANT = b"""func.func @main(%x: tensor<3xi16>) -> tensor<3xi16> {
+  %c = "tosa.const"() <{values = dense<[77, 78, 79]> : tensor<3xi16>}> : () -> tensor<3xi16>
+  return %c : tensor<3xi16>
+}"""
+bytecode = subprocess.check_output(["rvp-opt", "--emit-bytecode"], input=CONSTANT)
+values = bytecode.index(b"M\0N\0O\0")
+for position in (values - 1, values + 17):
+    compile_file(bytecode[:position] + b"\x03" + bytecode[position + 1 :])

@@ -133,7 +133,8 @@ def transpose_conv(g: Graph, x: Tensor) -> Tensor:
     )
 
 
-@layer(weight=9)
+# Newer releases of LiteRT round the uint8 form once, in float64.
+@layer("int8 int16 float32", weight=9)
 def fully_connected(g: Graph, x: Tensor) -> Tensor:
     keeps = bool(x.shape) and g.chance(0.3)
     depth = math.prod(x.shape[-1:] if keeps or g.chance() else x.shape[1:])
