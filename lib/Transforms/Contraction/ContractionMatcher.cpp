@@ -13,6 +13,9 @@ using namespace rvp;
 
 /// One filter row is always straight-line code.
 constexpr int64_t kMaxWindowTaps = 256;
+/// Each output at an edge may need a filter row of its own. Past this many
+/// taps in all, the padding stays an op.
+constexpr int64_t kMaxEdgeTaps = 1 << 15;
 
 //===----------------------------------------------------------------------===//
 // The body
@@ -305,6 +308,13 @@ bool MapMatcher::run(bool absorbPads) {
   if (!assignRoles() ||
       !op.getMatchingIndexingMap(op.getDpsInitOperand(0))
            .isProjectedPermutation(/*allowZeroInResults=*/true))
+    return false;
+  auto [rows, columns] = match.windows;
+  auto countKinds = [](const Window &window) {
+    return 1 + window.outputs - window.getInterior().size();
+  };
+  if (countKinds(rows) * countKinds(columns) >
+      kMaxEdgeTaps / std::max(rows.taps, columns.taps))
     return false;
   if (match.filter) {
     std::optional<AffineMap> map =

@@ -270,9 +270,9 @@ ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
     scalar.storesWeights = false;
     scalar.constants = {weights.min};
   }
-  // P 0.9 has a scalar multiply-add.
-  scalar.cost =
-      options.packed && target.generation == PGeneration::P0p9 ? 1 : 2;
+  // P 0.9 has a scalar multiply-add, of which a plain sum makes no use.
+  bool isFused = options.packed && target.generation == PGeneration::P0p9;
+  scalar.cost = isFused && !(isUniform && weights.min == 1) ? 1 : 2;
   if (options.packed)
     problem.packed = getPackedArithmetic(op, problem, weights, target);
   return problem;

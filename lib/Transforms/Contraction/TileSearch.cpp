@@ -14,6 +14,8 @@ using llvm::SmallVector;
 constexpr size_t kEstimateProposals = 3;
 constexpr size_t kSearchProposals = 10;
 constexpr size_t kClimbs = 2;
+/// Dots must win by more than the error of a count, which misses LLVM's spills.
+constexpr double kLeastGain = 1.05;
 
 double TileSearch::evaluate(const TilePlan &plan, const Prices &prices) {
   auto [entry, isNew] = tried.try_emplace(plan.getKey());
@@ -36,7 +38,7 @@ TileChoice TileSearch::getBest(const Prices &prices) const {
   // Less code is no excuse for dots that are slower than multiplies.
   if (packed &&
       (!scalar ||
-       (packed->cost.instructions < scalar->cost.instructions &&
+       (kLeastGain * packed->cost.instructions < scalar->cost.instructions &&
         prices.getTotal(packed->cost) < prices.getTotal(scalar->cost))))
     return *packed;
   assert(scalar && "the least plan always fits");
@@ -57,7 +59,9 @@ std::vector<TilePlan> TileSearch::rank(const Prices &prices, size_t count) {
     // Scalar code is worth a look only if dots did not beat its multiplies.
     if (!packed && problem.packed &&
         getBest(prices).cost.instructions <
-            double(problem.getMacs() * problem.scalar.cost +
+            double(problem.getMacs() * (problem.scalar.storesWeights
+                                            ? problem.scalar.cost
+                                            : 1) +
                    problem.getOutputs() * (problem.registerStage.cost + 1)))
       continue;
     for (TilePlan plan : proposeTiles(problem, packed, prices, count)) {

@@ -104,3 +104,20 @@ func.func @wide_attention(%a: tensor<2x3x4x16xi16>, %b: tensor<2x3x16x2xi16>) ->
   } -> tensor<2x3x4x2xi64>
   return %0 : tensor<2x3x4x2xi64>
 }
+
+// Thousands of outputs at the edges would each need code of their own.
+// CHECK-LABEL: @wide_border
+// CHECK: %[[PADDED:.*]] = tensor.pad
+// CHECK: rvp.conv %[[PADDED]]
+func.func @wide_border(%x: tensor<4x4xi8>) -> tensor<202x202xi32> {
+  %c0 = arith.constant 0 : i8
+  %padded = tensor.pad %x low[100, 100] high[100, 100] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %c0 : i8
+  } : tensor<4x4xi8> to tensor<204x204xi8>
+  %w = arith.constant dense<[[1, 2, 3], [4, 5, 6], [7, 8, 9]]> : tensor<3x3xi8>
+  %zero = arith.constant dense<0> : tensor<202x202xi32>
+  %0 = linalg.conv_2d ins(%padded, %w : tensor<204x204xi8>, tensor<3x3xi8>)
+      outs(%zero : tensor<202x202xi32>) -> tensor<202x202xi32>
+  return %0 : tensor<202x202xi32>
+}
