@@ -20,5 +20,5 @@ endif()
 
 if(RVP_CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER
-    env CCACHE_SLOPPINESS=pch_defines,time_macros ${RVP_CCACHE} CACHE STRING "")
+    env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${RVP_CCACHE} CACHE STRING "")
 endif()
