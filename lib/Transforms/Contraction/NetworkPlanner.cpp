@@ -194,8 +194,13 @@ TileCost NetworkPlanner::getCopyCost(const Contraction &contraction,
   ShapedType type = op.getInput().getType();
   PaddedLayout source = getLayout(op.getInput(), contraction.input);
   double each = 2.3;
-  if (!target.order.empty() && source.strides[target.order.back()] == 1)
-    each = type.getDimSize(target.order.back()) % 4 == 0 ? 0.65 : 1.1;
+  // Rows move as words if they are whole words, or shorter than one.
+  if (!target.order.empty() && source.strides[target.order.back()] == 1) {
+    int64_t row =
+        type.getDimSize(target.order.back()) * contraction.problem.inputBytes;
+    if (row % 4 == 0 || row < 4)
+      each = row < 4 ? 1.1 : 0.65;
+  }
   return {10 + each * double(type.getNumElements()),
           kLoopBytes * contraction.sharers, 0};
 }
