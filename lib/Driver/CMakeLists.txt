@@ -2,6 +2,6 @@ rvp_add_library(RVPDriver USES_MLIR
   Budget.cpp
   Compile.cpp
   Report.cpp
-  Session.cpp
+  ToolContext.cpp
 
   LINK RVPEmit RVPImport RVPPipeline)

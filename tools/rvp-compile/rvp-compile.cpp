@@ -5,7 +5,7 @@
 #include "mlir/Support/Timing.h"
 #include "rvp/Driver/Budget.h"
 #include "rvp/Driver/Report.h"
-#include "rvp/Driver/Session.h"
+#include "rvp/Driver/ToolContext.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/OutputFile.h"
@@ -228,8 +228,8 @@ static Error run(const Flags &flags) {
     passes.enableTiming(timing);
   };
 
-  Session session(kTool, flags.model);
-  auto source = session.load();
+  ToolContext context(kTool, flags.model);
+  auto source = context.load();
   if (!source)
     return source.takeError();
   Expected<Compilation> compilation = compile(**source, *options);

@@ -1,7 +1,7 @@
 //===- rvp-translate.cpp - The steps before and after rvp-opt -------------===//
 
 #include "mlir/IR/AsmState.h"
-#include "rvp/Driver/Session.h"
+#include "rvp/Driver/ToolContext.h"
 #include "rvp/Import/Limits.h"
 #include "rvp/Import/TFLite.h"
 #include "rvp/Support/Error.h"
@@ -52,9 +52,9 @@ static Expected<std::string> importModel(const Flags &flags) {
   auto file = readInputFile(flags.input, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
-  Session session(kTool, flags.input);
+  ToolContext context(kTool, flags.input);
   mlir::OwningOpRef<mlir::ModuleOp> module =
-      importTFLite(**file, session.getContext());
+      importTFLite(**file, context.getContext());
   if (!module)
     return makeError("");
   std::string text;
@@ -65,8 +65,8 @@ static Expected<std::string> importModel(const Flags &flags) {
 }
 
 static Expected<std::string> linkModule(const Flags &flags) {
-  Session session(kTool, flags.input);
-  auto module = session.load();
+  ToolContext context(kTool, flags.input);
+  auto module = context.load();
   if (!module)
     return module.takeError();
   EmitOptions options = flags.emit.getOptions();

@@ -12,13 +12,6 @@
 using namespace mlir;
 using namespace rvp;
 
-Interval Interval::of(Type type, bool isUnsigned) {
-  unsigned bits = type.getIntOrFloatBitWidth();
-  if (isUnsigned)
-    return {0, int64_t(llvm::maxUIntN(bits))};
-  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
-}
-
 static int64_t getBytes(Type type) {
   return getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8;
 }

@@ -6,23 +6,9 @@
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Contraction/ConvProblem.h"
+#include "rvp/Transforms/Graph/Interval.h"
 
 namespace rvp {
-
-/// The values that an integer can take, both ends included.
-struct Interval {
-  int64_t min = 0;
-  int64_t max = 0;
-
-  static Interval of(mlir::Type type, bool isUnsigned);
-  bool contains(Interval other) const {
-    return min <= other.min && other.max <= max;
-  }
-  Interval operator-(int64_t amount) const {
-    return {min - amount, max - amount};
-  }
-  int64_t getMagnitude() const { return std::max(-min, max); }
-};
 
 /// The constant weights of an op, less their zero point.
 class ConvWeights {

@@ -8,7 +8,6 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   Generalize.cpp
   HoistBroadcasts.cpp
   IntegerRanges.cpp
-  LinearForm.cpp
   LowerApplyScale.cpp
   LowerTosa.cpp
   MakeSignless.cpp
@@ -17,6 +16,7 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   PrepareEntry.cpp
   Refusals.cpp
   ScalarCode.cpp
+  ScaledSum.cpp
   ShareDuplicates.cpp
   Tabulate.cpp
   Utils.cpp

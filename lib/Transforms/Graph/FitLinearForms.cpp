@@ -4,8 +4,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "rvp/Transforms/Graph/Evaluator.h"
 #include "rvp/Transforms/Graph/IntegerRanges.h"
-#include "rvp/Transforms/Graph/LinearForm.h"
 #include "rvp/Transforms/Graph/Passes.h"
+#include "rvp/Transforms/Graph/ScaledSum.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace rvp {
@@ -60,7 +60,7 @@ static SmallVector<uint8_t> evaluateAllPairs(Evaluator &code) {
   return results;
 }
 
-static Value buildForm(ScalarBuilder &b, const LinearForm &form, Value lhs,
+static Value buildForm(ScalarBuilder &b, const ScaledSum &form, Value lhs,
                        Value rhs) {
   Type word = b.getI32Type();
   auto term = [&](Value byte, bool isUnsigned, int64_t factor) {
@@ -79,7 +79,7 @@ static Value buildForm(ScalarBuilder &b, const LinearForm &form, Value lhs,
     for (uint8_t y : {0, 127, 128, 255})
       reached = {std::min(reached.min, form.getScaled(x, y)),
                  std::max(reached.max, form.getScaled(x, y))};
-  if (!reached.isWithin({form.min, form.max})) {
+  if (!Interval{form.min, form.max}.contains(reached)) {
     // A bound that nothing passes is free, and a whole byte is one clip.
     Interval byte = form.max > 127 ? Interval{0, 255} : Interval::ofWidth(8);
     scaled = b.clamp(scaled, reached.min < form.min ? form.min : byte.min,
@@ -108,8 +108,7 @@ static void fitLinearForm(Operation *op) {
   std::optional<Evaluator> code = Evaluator::compile(bytes, result);
   if (!code)
     return;
-  if (std::optional<LinearForm> form =
-          findLinearForm(evaluateAllPairs(*code))) {
+  if (std::optional<ScaledSum> form = findScaledSum(evaluateAllPairs(*code))) {
     ScalarBuilder b(op);
     result.replaceAllUsesWith(buildForm(b, *form, bytes[0], bytes[1]));
   }

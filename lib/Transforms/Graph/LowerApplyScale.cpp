@@ -128,7 +128,7 @@ Value Lowering::buildPackedSecondRounding(Value high) {
   int64_t r = shift.min - 31;
   if (hasFixedShift() && r >= 2 && r <= 15 && multiplier.min >= 0) {
     int64_t limit = (int64_t{1} << (32 - 2 * r)) - 1;
-    if (observed.isWithin({-limit, limit}))
+    if (Interval{-limit, limit}.contains(observed))
       return MulHOp::create(
           b, high, b.constant(high.getType(), (int64_t{1} << (32 - r)) + 1),
           /*round=*/true);
@@ -197,7 +197,8 @@ Value Lowering::buildWide() {
 Value Lowering::build(const CodegenOptions &options) {
   Value result;
   // TOSA forbids a negative multiplier, so a Q31 multiply never saturates.
-  if (value.fits(32) && multiplier.fits(32) && shift.isWithin({0, 62}) &&
+  if (value.fits(32) && multiplier.fits(32) &&
+      Interval{0, 62}.contains(shift) &&
 
       op.getType().isInteger(32)) {
     if (options.packed)

@@ -72,7 +72,7 @@ static LogicalResult simplifyClamp(Op op, PatternRewriter &rewriter) {
   ScalarBuilder b(op, rewriter.getListener());
   auto [min, max] = clamp.bounds;
   auto narrowing = clamp.input.template getDefiningOp<arith::TruncIOp>();
-  if (getRange(clamp.input).isWithin(clamp.bounds))
+  if (clamp.bounds.contains(getRange(clamp.input)))
     rewriter.replaceOp(op, clamp.input);
   else if (narrowing && narrowing->hasOneUse() &&
            narrowing.getIn().getType().isInteger(32) &&
@@ -97,7 +97,7 @@ static LogicalResult skipTruncation(Ext op, PatternRewriter &rewriter) {
   Interval kept = Interval::ofWidth(width);
   if (std::is_same_v<Ext, arith::ExtUIOp>)
     kept = {0, static_cast<int64_t>(llvm::maxUIntN(width))};
-  if (!getRange(narrowing.getIn()).isWithin(kept))
+  if (!kept.contains(getRange(narrowing.getIn())))
     return rewriter.notifyMatchFailure(op, "the truncation may lose bits");
   ScalarBuilder b(op, rewriter.getListener());
   rewriter.replaceOp(op, b.convert(narrowing.getIn(), op.getType()));
@@ -133,12 +133,12 @@ static LogicalResult absorbOutputFlip(arith::XOrIOp op,
       !narrowing.getIn().hasOneUse() || !isWord(narrowing.getIn()))
     return failure();
   Clamp clamp = Clamp::match(narrowing.getIn());
-  int64_t offset = clamp.bounds.isWithin({-128, 127}) ? 128 : -128;
+  int64_t offset = Interval{-128, 127}.contains(clamp.bounds) ? 128 : -128;
   Interval range = getRange(clamp.input);
   Interval full = Interval::ofWidth(getWordWidth(clamp.input.getType()));
-  if (!clamp.bounds.isWithin({-128, 255}) ||
+  if (!Interval{-128, 255}.contains(clamp.bounds) ||
       !getConstantOf<arith::AddIOp>(clamp.input) ||
-      !range.isWithin({full.min + 128, full.max - 128}))
+      !Interval{full.min + 128, full.max - 128}.contains(range))
     return rewriter.notifyMatchFailure(op, "no offset to join");
   ScalarBuilder b(op, rewriter.getListener());
   Value moved = b.clamp(b.apply<arith::AddIOp>(clamp.input, offset),
@@ -161,11 +161,11 @@ static LogicalResult narrowToWord(Op op, PatternRewriter &rewriter) {
     ++allowed.min;
   auto fits = [&](Value value) {
     return !value.getType().isInteger(64) ||
-           ranges.get(value).isWithin(allowed);
+           allowed.contains(ranges.get(value));
   };
   if (!llvm::all_of(op->getOperands(), fits) || !fits(op) ||
       (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-       !ranges.get(op->getOperand(1)).isWithin({0, 31})))
+       !Interval{0, 31}.contains(ranges.get(op->getOperand(1)))))
     return rewriter.notifyMatchFailure(op, "needs more than 32 bits");
 
   ScalarBuilder b(op, rewriter.getListener());

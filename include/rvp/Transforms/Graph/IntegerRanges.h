@@ -5,23 +5,10 @@
 
 #include "mlir/IR/Value.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
+#include "rvp/Transforms/Graph/Interval.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace rvp {
-
-/// The signed integers from `min` to `max`, both included.
-struct Interval {
-  static Interval ofWidth(unsigned bits) {
-    return {llvm::minIntN(bits), llvm::maxIntN(bits)};
-  }
-  bool isWithin(Interval other) const {
-    return min >= other.min && max <= other.max;
-  }
-  bool fits(unsigned bits) const { return isWithin(ofWidth(bits)); }
-
-  int64_t min;
-  int64_t max;
-};
 
 /// Bounds the integers in the body of a linalg.generic or an rvp.conv, on
 /// demand. It follows operands to constants and to the generics that compute

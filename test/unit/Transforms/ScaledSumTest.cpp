@@ -1,6 +1,6 @@
-//===- LinearFormTest.cpp - Tests of the search for linear forms ----------===//
+//===- ScaledSumTest.cpp - Tests of the search for linear forms -----------===//
 
-#include "rvp/Transforms/Graph/LinearForm.h"
+#include "rvp/Transforms/Graph/ScaledSum.h"
 
 #include "rvp/Transforms/Graph/Evaluator.h"
 #include "gtest/gtest.h"
@@ -19,8 +19,7 @@ static std::vector<uint8_t> tabulate(Fn fn) {
   return results;
 }
 
-static bool reproduces(const LinearForm &form,
-                       llvm::ArrayRef<uint8_t> results) {
+static bool reproduces(const ScaledSum &form, llvm::ArrayRef<uint8_t> results) {
   for (int pair = 0; pair < 65536; ++pair) {
     auto sum = static_cast<int32_t>(form.getSum(pair >> 8, pair));
     int64_t result = std::clamp<int64_t>(sum >> form.shift, form.min, form.max);
@@ -53,7 +52,7 @@ struct QuantizedAdd {
 };
 } // namespace
 
-TEST(LinearForm, FitsQuantizedAddsExactly) {
+TEST(ScaledSum, FitsQuantizedAddsExactly) {
   std::mt19937 random(1);
   auto scale = [&] { return 0.2 + (random() % 1000003) / 1e6; };
   auto zero = [&] { return static_cast<int>(random() % 64) - 32; };
@@ -61,23 +60,23 @@ TEST(LinearForm, FitsQuantizedAddsExactly) {
   for (int trial = 0; trial < 100; ++trial) {
     auto results = tabulate(QuantizedAdd{scale(), scale(), zero(), zero(),
                                          zero(), trial % 2 ? 1 : -1});
-    std::optional<LinearForm> form = findLinearForm(results);
+    std::optional<ScaledSum> form = findScaledSum(results);
     ASSERT_TRUE(form) << trial;
     EXPECT_TRUE(reproduces(*form, results)) << trial;
   }
 }
 
-TEST(LinearForm, SendsExactTiesAwayFromZero) {
+TEST(ScaledSum, SendsExactTiesAwayFromZero) {
   auto results = tabulate(QuantizedAdd{0.5, 0.5, 3, -7, 5, 1});
-  std::optional<LinearForm> form = findLinearForm(results);
+  std::optional<ScaledSum> form = findScaledSum(results);
   ASSERT_TRUE(form);
   EXPECT_TRUE(reproduces(*form, results));
 }
 
-TEST(LinearForm, ReadsFlippedBytesAsUnsigned) {
+TEST(ScaledSum, ReadsFlippedBytesAsUnsigned) {
   auto results = tabulate(
       [](int a, int b) { return std::clamp((a ^ -128) + b, -128, 127) ^ 128; });
-  std::optional<LinearForm> form = findLinearForm(results);
+  std::optional<ScaledSum> form = findScaledSum(results);
   ASSERT_TRUE(form);
   EXPECT_TRUE(form->lhsUnsigned);
   EXPECT_FALSE(form->rhsUnsigned);
@@ -86,12 +85,12 @@ TEST(LinearForm, ReadsFlippedBytesAsUnsigned) {
   EXPECT_TRUE(reproduces(*form, results));
 }
 
-TEST(LinearForm, RefusesWhatIsNotLinear) {
+TEST(ScaledSum, RefusesWhatIsNotLinear) {
   EXPECT_FALSE(
-      findLinearForm(tabulate([](int a, int b) { return a * b >> 7; })));
+      findScaledSum(tabulate([](int a, int b) { return a * b >> 7; })));
   EXPECT_FALSE(
-      findLinearForm(tabulate([](int a, int b) { return std::max(a, b); })));
+      findScaledSum(tabulate([](int a, int b) { return std::max(a, b); })));
   // One pair is enough.
-  EXPECT_FALSE(findLinearForm(tabulate(
+  EXPECT_FALSE(findScaledSum(tabulate(
       [](int a, int b) { return ((a + b) >> 1) + (a == 40 && b == 41); })));
 }

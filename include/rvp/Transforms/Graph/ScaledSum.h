@@ -1,7 +1,7 @@
-//===- LinearForm.h - A function of two bytes as one sum --------*- C++ -*-===//
+//===- ScaledSum.h - A function of two bytes as one sum --------*- C++ --*-===//
 
-#ifndef RVP_TRANSFORMS_GRAPH_LINEARFORM_H
-#define RVP_TRANSFORMS_GRAPH_LINEARFORM_H
+#ifndef RVP_TRANSFORMS_GRAPH_SCALEDSUM_H
+#define RVP_TRANSFORMS_GRAPH_SCALEDSUM_H
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -12,7 +12,7 @@ namespace rvp {
 
 /// `clamp((a * lhsFactor + b * rhsFactor + offset) >> shift, min, max)`, where
 /// the sum fits 32 bits.
-struct LinearForm {
+struct ScaledSum {
   /// The sum for the bytes `a` and `b`, each read as this form says.
   int64_t getSum(uint8_t a, uint8_t b) const;
   /// The result before it is clamped.
@@ -32,8 +32,8 @@ struct LinearForm {
 
 /// Searches for a form whose low byte is `results[a * 256 + b]` for all 65,536
 /// pairs of bytes. Prefers the shortest shift.
-std::optional<LinearForm> findLinearForm(llvm::ArrayRef<uint8_t> results);
+std::optional<ScaledSum> findScaledSum(llvm::ArrayRef<uint8_t> results);
 
 } // namespace rvp
 
-#endif // RVP_TRANSFORMS_GRAPH_LINEARFORM_H
+#endif // RVP_TRANSFORMS_GRAPH_SCALEDSUM_H

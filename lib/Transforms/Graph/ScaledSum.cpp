@@ -1,4 +1,4 @@
-//===- LinearForm.cpp - A function of two bytes as one sum ----------------===//
+//===- ScaledSum.cpp - A function of two bytes as one sum -----------------===//
 //
 // Over the reals, `floor(a * x + b * y + c)` gives every result for some `c`
 // exactly when the slopes (x, y) lie in a convex polygon: each two pairs of
@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "rvp/Transforms/Graph/LinearForm.h"
+#include "rvp/Transforms/Graph/ScaledSum.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -28,7 +28,7 @@ static int read(uint8_t byte, bool isUnsigned) {
   return isUnsigned ? byte : static_cast<int8_t>(byte);
 }
 
-int64_t LinearForm::getSum(uint8_t a, uint8_t b) const {
+int64_t ScaledSum::getSum(uint8_t a, uint8_t b) const {
   return read(a, lhsUnsigned) * lhsFactor + read(b, rhsUnsigned) * rhsFactor +
          offset;
 }
@@ -47,7 +47,7 @@ class Search {
 public:
   Search(ArrayRef<uint8_t> results, bool lhsUnsigned, bool rhsUnsigned,
          bool resultUnsigned);
-  std::optional<LinearForm> run();
+  std::optional<ScaledSum> run();
 
 private:
   Point getCentre() const;
@@ -57,7 +57,7 @@ private:
   bool tryShift(unsigned shift);
   bool findOffset();
 
-  LinearForm form;
+  ScaledSum form;
   /// The samples that bound the sum from below, and those that do from above. A
   /// clamped one is only in one of them.
   std::vector<Sample> lowerBounds, upperBounds;
@@ -197,7 +197,7 @@ bool Search::tryShift(unsigned shift) {
   return false;
 }
 
-std::optional<LinearForm> Search::run() {
+std::optional<ScaledSum> Search::run() {
   if (form.min == form.max)
     return std::nullopt;
   do {
@@ -233,7 +233,7 @@ static bool isMonotonic(ArrayRef<uint8_t> results, unsigned stride,
   return !(rises && falls);
 }
 
-std::optional<LinearForm> rvp::findLinearForm(ArrayRef<uint8_t> results) {
+std::optional<ScaledSum> rvp::findScaledSum(ArrayRef<uint8_t> results) {
   for (bool resultUnsigned : {false, true})
     for (bool lhsUnsigned : {false, true})
       for (bool rhsUnsigned : {false, true})

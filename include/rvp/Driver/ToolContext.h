@@ -1,7 +1,7 @@
-//===- Session.h - What the compiling tools share ---------------*- C++ -*-===//
+//===- ToolContext.h - What the compiling tools share -----------*- C++ -*-===//
 
-#ifndef RVP_DRIVER_SESSION_H
-#define RVP_DRIVER_SESSION_H
+#ifndef RVP_DRIVER_TOOLCONTEXT_H
+#define RVP_DRIVER_TOOLCONTEXT_H
 
 #include "mlir/IR/MLIRContext.h"
 #include "rvp/Driver/Compile.h"
@@ -11,10 +11,10 @@ namespace rvp {
 
 /// A context with the project's dialects, whose diagnostics go to standard
 /// error and name the file and the layer.
-class Session {
+class ToolContext {
 public:
   /// `path` is the file to name where a diagnostic's location has none.
-  Session(llvm::StringRef tool, llvm::StringRef path);
+  ToolContext(llvm::StringRef tool, llvm::StringRef path);
 
   mlir::MLIRContext *getContext() { return &context; }
 
@@ -51,4 +51,4 @@ private:
 
 } // namespace rvp
 
-#endif // RVP_DRIVER_SESSION_H
+#endif // RVP_DRIVER_TOOLCONTEXT_H

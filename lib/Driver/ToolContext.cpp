@@ -1,6 +1,6 @@
-//===- Session.cpp - What the compiling tools share -----------------------===//
+//===- ToolContext.cpp - What the compiling tools share -------------------===//
 
-#include "rvp/Driver/Session.h"
+#include "rvp/Driver/ToolContext.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "rvp/Dialect/RVP/Annotations.h"
@@ -17,7 +17,8 @@ using namespace mlir;
 using namespace rvp;
 namespace cl = llvm::cl;
 
-Session::Session(StringRef tool, StringRef path) : tool(tool), path(path) {
+ToolContext::ToolContext(StringRef tool, StringRef path)
+    : tool(tool), path(path) {
   DialectRegistry registry;
   registerDialects(registry);
   registerTranslations(registry);
@@ -28,7 +29,7 @@ Session::Session(StringRef tool, StringRef path) : tool(tool), path(path) {
       [this](Diagnostic &diagnostic) { print(diagnostic); });
 }
 
-void Session::print(Diagnostic &diagnostic) const {
+void ToolContext::print(Diagnostic &diagnostic) const {
   llvm::raw_ostream &os = llvm::errs();
   switch (diagnostic.getSeverity()) {
   case DiagnosticSeverity::Error:
@@ -62,7 +63,7 @@ void Session::print(Diagnostic &diagnostic) const {
     print(note);
 }
 
-llvm::Expected<OwningOpRef<ModuleOp>> Session::load() {
+llvm::Expected<OwningOpRef<ModuleOp>> ToolContext::load() {
   auto file = readInputFile(path, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
