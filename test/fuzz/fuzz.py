@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from Import import mutate
 
 HERE = Path(__file__).resolve().parent
 SIM_INPUTS = HERE.parent / "Sim" / "Inputs"
@@ -65,14 +66,7 @@ def elf_seeds() -> Iterator[bytes]:
 
 
 def import_seeds() -> Iterator[bytes]:
-    sys.path[:0] = [str(HERE.parent / each) for each in ("../python", "property", "Import/Inputs")]
-    from control_flow import MODELS
-    from random_graphs import LAYERS, generate
-
-    yield from (build() for build in MODELS)
-    for layer in LAYERS:
-        models = [generate(seed, layer).model for seed in range(40)]
-        yield from sorted(models, key=len)[:12]
+    return mutate.models(per_layer=8, mutants=10)
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {

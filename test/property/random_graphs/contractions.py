@@ -24,6 +24,8 @@ def weights(
         return g.constant(g.values(shape, x.dtype) / 8)
     scale = g.between(0.002, 0.02)
     if x.dtype == np.uint8:
+        # Releases of LiteRT round the product of the scales differently.
+        scale = 2.0 ** round(math.log2(scale))
         return g.constant(
             g.values(shape, x.dtype), Quantization.per_tensor(scale, g.random.randint(90, 160))
         )
