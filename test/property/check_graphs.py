@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 
@@ -105,9 +106,16 @@ def main() -> int:
     check = partial(check_seed, layer=args.layer, targets=args.march or TARGETS, keep=args.keep)
     failures = 0
     with ProcessPoolExecutor(args.jobs) as pool:
-        for report in filter(None, pool.map(check, range(args.seed, args.seed + args.count))):
-            print(report, flush=True)
-            failures += 1
+        seeds = range(args.seed, args.seed + args.count)
+        for seed, future in [(seed, pool.submit(check, seed)) for seed in seeds]:
+            try:
+                report = future.result()
+            except BrokenProcessPool:
+                print(f"--seed={seed}, or one of the next few, made the reference abort")
+                return 1
+            if report:
+                print(report, flush=True)
+                failures += 1
     print(f"{args.count - failures} of {args.count} graphs match")
     return 1 if failures else 0
 

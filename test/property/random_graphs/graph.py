@@ -67,7 +67,8 @@ class Graph:
             return None
         info = np.iinfo(np.dtype(dtype))
         spread *= self.between(0.1, 10) if self.chance(0.15) else self.between(0.6, 1.6)
-        scale = min(max(spread, 0.02), 100) / 2 ** (info.bits - 1)
+        # TFLite Micro aborts on a comparison whose scale is 1 or more.
+        scale = min(max(spread, 0.02), 80) / 2 ** (info.bits - 1)
         if self.chance(0.1):
             # Powers of two make many ties.
             scale = 2.0 ** round(math.log2(scale))
