@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs every linter, and fails if any does. `make lint` calls it with the
-# virtual environment on PATH and a finished build, whose generated and
-# precompiled headers clang-tidy reads.
+# virtual environment on PATH and a finished build, whose generated headers
+# clang-tidy reads.
 set -u
 build=${1:?usage: scripts/lint.sh BUILD_FOLDER}
 status=0
@@ -16,6 +16,5 @@ check ruff format --check .
 check mypy
 # shellcheck disable=SC2046
 check clang-format-22 --dry-run --Werror $(git ls-files '*.c' '*.cpp' '*.h')
-# shellcheck disable=SC2046
-check run-clang-tidy-22 -quiet -hide-progress -j "$(nproc)" -p "$build" $(git ls-files '*.cpp')
+check python scripts/tidy.py "$build"
 exit $status

@@ -165,8 +165,8 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
                          ? llvm::divideCeilSigned(run * problem.inputBytes,
                                                   problem.registerBytes)
                          : run;
-    fills.instructions +=
-        8 + 1.3 * double(llvm::product_of(box.sizes) / run * stores);
+    int64_t runs = llvm::product_of(box.sizes) / run;
+    fills.instructions += 8 + 1.3 * double(runs * stores);
     fills.codeBytes += kFillBytes * contraction.sharers;
   }
   problem = withLayouts(problem, op, input,

@@ -78,8 +78,9 @@ TileCost rvp::getCost(const ConvProblem &problem, const TileProgram &program) {
   int64_t constantBytes = program.constantBytes;
   if (problem.isDynamic) {
     // Each weight takes a load, a store and at times an add, on every run.
-    int64_t weightBytes = program.arithmetic.weightBytes;
-    executed += 2.5 * double(std::exchange(constantBytes, 0) / weightBytes);
+    int64_t weights =
+        std::exchange(constantBytes, 0) / program.arithmetic.weightBytes;
+    executed += 2.5 * double(weights);
     for (const Pool &pool : program.pools)
       written += int64_t(pool.slots.size()) * 2 * program.arithmetic.lanes *
                  program.arithmetic.elements;

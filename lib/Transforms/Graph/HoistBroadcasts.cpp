@@ -19,26 +19,26 @@ using namespace rvp;
 constexpr int64_t kMinSavingPerElement = 8;
 
 /// A set of loops, a bit for each.
-using Loops = uint64_t;
-constexpr Loops kPinned = ~Loops{0};
+using LoopMask = uint64_t;
+constexpr LoopMask kPinned = ~LoopMask{0};
 
 /// Maps each value of the body to the loops that it varies in, or to `kPinned`
 /// if it cannot be computed elsewhere.
-static DenseMap<Value, Loops> findLoops(linalg::GenericOp op) {
-  DenseMap<Value, Loops> loops;
+static DenseMap<Value, LoopMask> findLoops(linalg::GenericOp op) {
+  DenseMap<Value, LoopMask> loops;
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    Loops &varying = loops[op.getMatchingBlockArgument(&operand)];
+    LoopMask &varying = loops[op.getMatchingBlockArgument(&operand)];
     if (op.isDpsInit(&operand) || !map.isProjectedPermutation())
       varying = kPinned;
     else
       for (unsigned result : llvm::seq(map.getNumResults()))
-        varying |= Loops{1} << map.getDimPosition(result);
+        varying |= LoopMask{1} << map.getDimPosition(result);
   }
   for (Operation &inner : op.getBody()->without_terminator()) {
     bool movable = isMemoryEffectFree(&inner) && inner.getNumRegions() == 0 &&
                    !isa<linalg::IndexOp>(inner);
-    Loops varying = movable ? 0 : kPinned;
+    LoopMask varying = movable ? 0 : kPinned;
     for (Value operand : inner.getOperands())
       varying |= loops.lookup(operand);
     for (Value result : inner.getResults())
@@ -105,10 +105,10 @@ static bool hoistOne(linalg::GenericOp op) {
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   if (sizes.size() < 2 || sizes.size() > 63)
     return false;
-  DenseMap<Value, Loops> loops = findLoops(op);
+  DenseMap<Value, LoopMask> loops = findLoops(op);
   for (Operation &inner : llvm::reverse(op.getBody()->without_terminator())) {
     for (Value value : inner.getResults()) {
-      Loops varying = loops[value];
+      LoopMask varying = loops[value];
       // What is the same throughout the innermost loop needs no memory to leave
       // it.
       if (!(varying >> (sizes.size() - 1) & 1) || value.use_empty() ||

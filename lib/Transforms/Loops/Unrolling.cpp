@@ -219,7 +219,8 @@ void CostModel::addControl(Cost &total) const {
       else
         span += std::abs(stride) * (loop.unroll - 1);
     }
-    auto extra = static_cast<double>((stretches * (1 + (span / kReach))) - 1);
+    int64_t pointers = stretches * (1 + (span / kReach));
+    auto extra = static_cast<double>(pointers - 1);
     // Past a few, their distances no longer stay in registers.
     extra += std::max(extra - 4, 0.0);
     total.instructions += entries * extra;
