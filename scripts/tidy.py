@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,7 +26,7 @@ def check(folder: Path, target: str, entries: list[dict[str, str]]) -> bool:
     words = shlex.split(entries[0]["command"])
     flags = [
         word
-        for before, word in zip(words, words[1:], strict=False)
+        for before, word in pairwise(words)
         if word.startswith(("-D", "-I", "-isystem", "-std=", "-fno-exceptions"))
         or before == "-isystem"
     ]

@@ -183,7 +183,6 @@ bool Search::tryShift(unsigned shift) {
   Point centre = getCentre();
   for (int lhsStep : {0, -1, 1}) {
     for (int rhsStep : {0, -1, 1}) {
-
       form.lhsFactor = std::llround(centre.x * unit) + lhsStep;
       form.rhsFactor = std::llround(centre.y * unit) + rhsStep;
       if (passes < kMaxPasses &&
@@ -218,14 +217,15 @@ std::optional<ScaledSum> Search::run() {
 static bool isMonotonic(ArrayRef<uint8_t> results, unsigned stride,
                         bool operandUnsigned, bool resultUnsigned) {
   bool rises = false, falls = false;
-  uint8_t first = operandUnsigned ? 0 : 128;
+  // An xor, since Clang 22 vectorizes this loop wrongly if a byte wraps round.
+  unsigned flip = operandUnsigned ? 0 : 128;
   for (unsigned other = 0; other < 256 && !(rises && falls); ++other) {
-    auto at = [&](uint8_t byte) {
-      return read(results[byte * stride + other * (256 / stride)],
+    auto at = [&](unsigned rank) {
+      return read(results[(rank ^ flip) * stride + other * (256 / stride)],
                   resultUnsigned);
     };
     for (unsigned step : seq(255U)) {
-      int change = at(first + step + 1) - at(first + step);
+      int change = at(step + 1) - at(step);
       rises |= change > 0;
       falls |= change < 0;
     }
