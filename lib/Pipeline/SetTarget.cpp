@@ -29,17 +29,20 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
       return error() << llvm::toString(target.takeError());
     if (!simd.empty() && simd != "packed" && simd != "scalar")
       return error() << "simd must be packed or scalar, not '" << simd << "'";
-    if (!optimize.empty() && optimize != "speed" && optimize != "size" && optimize != "none")
-      return error() << "optimize must be speed, size or none, not '" << optimize
-                     << "'";
+    if (!optimize.empty() && optimize != "speed" && optimize != "size" &&
+        optimize != "none")
+      return error() << "optimize must be speed, size or none, not '"
+                     << optimize << "'";
     if (simd == "packed" && !target->hasP())
       return error() << "packed code needs the P extension, which "
                      << target->getISAString()
                      << " lacks; add _p0p9 or _p0p20 to the ISA string";
     if (simd == "packed" && optimize == "none")
-      return error() << "optimize=none gives plain scalar loops, not packed code";
+      return error()
+             << "optimize=none gives plain scalar loops, not packed code";
     setCodegenOptions(getOperation(),
-                      {*target, target->hasP() && simd != "scalar" && optimize != "none",
+                      {*target,
+                       target->hasP() && simd != "scalar" && optimize != "none",
                        optimize == "size", preserveInputs});
     return success();
   }

@@ -18,7 +18,8 @@ static void expectSound(const std::vector<LiveRange> &buffers,
     ASSERT_LE(end, plan.bytes);
     for (size_t j = 0; j < i; ++j)
       ASSERT_TRUE(buffers[i].last < buffers[j].first ||
-                  buffers[j].last < buffers[i].first || end <= plan.offsets[j] ||
+                  buffers[j].last < buffers[i].first ||
+                  end <= plan.offsets[j] ||
                   plan.offsets[j] + buffers[j].bytes <= plan.offsets[i])
           << "buffers " << i << " and " << j << " overlap";
   }
