@@ -4,9 +4,11 @@ import math
 import re
 import struct
 from collections.abc import Sequence
+from importlib import metadata
 from typing import Any, Literal
 
 from ai_edge_litert import schema_py_generated as schema
+from packaging.version import Version
 
 from rvp.errors import Error
 from rvp.tensors import Array, TensorInfo
@@ -18,6 +20,11 @@ _OPERATORS = schema.BuiltinOperator
 _UINT8_CONVERSIONS = (_OPERATORS.QUANTIZE, _OPERATORS.DEQUANTIZE)
 # It lacks the first. For the second it trusts stale shapes and pads with uninitialised memory.
 _LITERT_OPERATORS = (_OPERATORS.GELU, _OPERATORS.SPACE_TO_BATCH_ND)
+# For each interpreter its package, and the last release that rounds as the compiler does.
+_LAST_RELEASES = {
+    "tflite-micro": ("tflite-micro", "0.dev20261012203412"),
+    "litert": ("ai-edge-litert", "1.2.0"),
+}
 _MAX_NAME_BYTES = 1024
 _ARENA_SLACK_BYTES = 4 << 20
 
@@ -82,6 +89,18 @@ def choose_interpreter(model: bytes) -> Interpreter:
     return "tflite-micro"
 
 
+def release_caveat(interpreter: Interpreter) -> str | None:
+    """Says so if the installed interpreter is newer than those that give the reference bits."""
+    package, last = _LAST_RELEASES[interpreter]
+    installed = metadata.version(package)
+    if Version(installed) <= Version(last):
+        return None
+    return (
+        f"{package} {installed} rounds a few layers otherwise than the reference, by 1; "
+        f"to rule that out, run `pip install {package}=={last}`"
+    )
+
+
 class Reference:
     """An interpreter with reference kernels. State carries over from run to run."""
 
@@ -134,7 +153,8 @@ def _start_micro(model: bytes, graph: Any) -> Any:
     except ImportError as error:
         raise Error(
             "the tflite-micro package is missing; install rvp-mlir with its extra, "
-            "as in `pip install '.[verify]'`, or run `pip install tflite-micro`"
+            "as in `pip install '.[verify]'`, or run "
+            f"`pip install {'=='.join(_LAST_RELEASES['tflite-micro'])}`"
         ) from error
     # Every tensor is kept, at up to eight bytes an element with the kernels' scratch.
     elements = sum(math.prod(_listed(tensor.shape)) for tensor in graph.tensors)

@@ -10,7 +10,7 @@ import rvp
 from conftest import Command
 from rvp.models import generate
 from rvp.models.writer import ModelWriter, Quantization
-from rvp.reference import Reference
+from rvp.reference import Reference, release_caveat
 from rvp.verify import labelled_files
 
 
@@ -69,6 +69,13 @@ def test_padded_space_to_batch_runs_on_litert(command: Command) -> None:
     writer.operator("SPACE_TO_BATCH_ND", [x, block, padding], [y])
     Path("pad.tflite").write_bytes(writer.finish([x], [y]))
     assert "matches litert" in command("verify", "pad.tflite", "--count=1").stdout
+
+
+@pytest.mark.parametrize("interpreter", ["tflite-micro", "litert"])
+def test_a_newer_interpreter_is_a_caveat(interpreter: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    assert release_caveat(interpreter) is None
+    monkeypatch.setattr("importlib.metadata.version", lambda package: "3.0")
+    assert " 3.0 rounds a few layers otherwise" in release_caveat(interpreter)
 
 
 def test_refuses_the_wrong_files(command: Command, small_model: Path) -> None:

@@ -52,6 +52,13 @@ a, b = m.quantized(3, scale=0.5, dtype=np.int16), m.quantized(3, scale=0.25, dty
 y = m.op("GREATER", [a, b], m.plain(3, dtype=bool))
 run("int16 comparison", m.finish([a, b], [y]), [16000, 16000, -32768], [31999, 32000, -32768])
 
+# The true values are -649.9, 0, 1416.1 and 8005.6. These are LiteRT 2.4's, whose
+# table is biased to halve the error between its entries.
+# CHECK-NEXT: == int16 GELU: [-650, -1, 1415, 8005]
+m = Model()
+x, y = (m.quantized(4, scale=2**-12, dtype=np.int16) for _ in range(2))
+run("int16 GELU", m.finish([x], [m.op("GELU", [x], y, "Gelu")]), [-4096, 0, 2048, 8192])
+
 # CHECK-NEXT: == ellipsis and new axis: {{\[\[}}2.0], [5.0]]
 m = Model()
 x = m.plain(2, 3)

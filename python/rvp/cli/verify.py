@@ -10,7 +10,7 @@ from rvp.cli import options
 from rvp.errors import Error
 from rvp.files import display_name
 from rvp.program import Program, compile, contents, load, reusable
-from rvp.reference import Interpreter, check_interface, choose_interpreter
+from rvp.reference import Interpreter, check_interface, choose_interpreter, release_caveat
 from rvp.tensors import read_inputs
 
 EXAMPLE = "rvp verify kws.tflite --elf kws.elf"
@@ -78,7 +78,10 @@ def run(args: argparse.Namespace) -> None:
         for sample in samples:
             verdict = verify.check_sample(program, trace, sample)
             if verdict.mismatch:
-                raise Error(f"mismatch with {interpreter} on {verdict.mismatch}")
+                lines = [f"mismatch with {interpreter} on {verdict.mismatch}"]
+                if caveat := release_caveat(interpreter):
+                    lines.append(f"  {caveat}")
+                raise Error("\n".join(lines))
             if sample.label is not None:
                 predicted = verify.predicted_class(program.outputs[0], verdict.outputs[0])
                 correct += predicted == sample.label

@@ -24,8 +24,6 @@ def weights(
         return g.constant(g.values(shape, x.dtype) / 8)
     scale = g.between(0.002, 0.02)
     if x.dtype == np.uint8:
-        # Releases of LiteRT round the product of the scales differently.
-        scale = 2.0 ** round(math.log2(scale))
         return g.constant(
             g.values(shape, x.dtype), Quantization.per_tensor(scale, g.random.randint(90, 160))
         )
@@ -135,8 +133,7 @@ def transpose_conv(g: Graph, x: Tensor) -> Tensor:
     )
 
 
-# Newer releases of LiteRT round the uint8 form once, in float64.
-@layer("int8 int16 float32", weight=9)
+@layer(weight=9)
 def fully_connected(g: Graph, x: Tensor) -> Tensor:
     keeps = bool(x.shape) and g.chance(0.3)
     depth = math.prod(x.shape[-1:] if keeps or g.chance() else x.shape[1:])

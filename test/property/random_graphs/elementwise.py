@@ -1,11 +1,8 @@
 """Arithmetic, activations, comparisons and conversions."""
 
-import math
-
 import numpy as np
 
 from rvp.models.writer import Quantization, Tensor
-from rvp.tensors import Array
 
 from .graph import Graph, layer, scale_of, spread_of, zero_point_of
 
@@ -18,51 +15,6 @@ def operands(g: Graph, x: Tensor, same_scale: bool = False) -> tuple[list[Tensor
     return pair, np.broadcast_shapes(pair[0].shape, pair[1].shape)
 
 
-# Releases of TFLite Micro differ in whether they work out some multipliers in
-# float32 or in float64, so those layers keep to scales on which both agree.
-def rescale(x: Array, multiplier: float) -> Array:
-    """TFLite's product with a multiplier, rounded twice."""
-    fraction, exponent = math.frexp(multiplier)
-    high: Array = ((x << max(exponent, 0)) * round(fraction * 2**31) + 2**30) >> 31
-    return high if exponent >= 0 else (high + 2 ** (-exponent - 1) - (high < 0)) >> -exponent
-
-
-def rescaled_result(g: Graph, x: Tensor, slope: float = 1.0) -> Tensor:
-    """A result to which `x`, and `x` times `slope`, rescale alike in both."""
-    while True:
-        own = g.quantization(x.dtype, spread_of(x))
-        if own is None or x.dtype == np.uint8:
-            return g.typed(x.shape, x.dtype, own)
-        info, scale = np.iinfo(x.dtype), np.float32(own.scales[0])
-        sizes = np.arange(info.min - info.max, info.max - info.min + 1) // (info.bits // 8)
-        if all(
-            np.array_equal(
-                rescale(sizes, float(np.float32(scale_of(x)) * gain / scale)),
-                rescale(sizes, scale_of(x) * float(gain) / float(scale)),
-            )
-            for gain in np.float32([1, slope])
-        ):
-            return g.typed(x.shape, x.dtype, own)
-
-
-def subtracts_alike(a: Tensor, b: Tensor, y: Tensor) -> bool:
-    """Whether an int8 SUB is the same with multipliers from float32 and from float64."""
-    differences = []
-    for real in (np.float32, np.float64):
-        common = real(2 * max(scale_of(a), scale_of(b)))
-        left, right = (
-            rescale(
-                np.arange(-128, 128) - zero_point_of(each) << 20,
-                float(real(scale_of(each)) / common),
-            )
-            for each in (a, b)
-        )
-        differences.append(
-            rescale(left[:, None] - right, float(common / real(scale_of(y) * 2**20)))
-        )
-    return np.array_equal(*differences)
-
-
 @layer(weight=6)
 def add(g: Graph, x: Tensor) -> Tensor:
     pair, shape = operands(g, x)
@@ -72,11 +24,9 @@ def add(g: Graph, x: Tensor) -> Tensor:
 
 @layer(weight=3)
 def sub(g: Graph, x: Tensor) -> Tensor:
-    pair, shape = operands(g, x, same_scale=x.dtype == np.int16)
-    y = g.result(shape, x, None if x.dtype == np.int16 else sum(map(spread_of, pair)))
-    alike = x.dtype != np.int8 or subtracts_alike(pair[0], pair[1], y)
-    name = "Sub" if alike else "Add"
-    return g.add(name.upper(), pair, y, f"{name}Options", fused_activation_function=g.activation())
+    pair, shape = operands(g, x)
+    y = g.result(shape, x, sum(map(spread_of, pair)))
+    return g.add("SUB", pair, y, "SubOptions", fused_activation_function=g.activation())
 
 
 @layer(weight=5)
@@ -134,13 +84,14 @@ def prelu(g: Graph, x: Tensor) -> Tensor:
 def relu(g: Graph, x: Tensor) -> Tensor:
     if g.chance(0.4):
         return g.add("RELU6", [x], g.result(x.shape, x))
-    return g.add("RELU", [x], rescaled_result(g, x) if g.chance() else g.result(x.shape, x))
+    return g.add("RELU", [x], g.result(x.shape, x, spread_of(x) if g.chance() else None))
 
 
 @layer(weight=2)
 def leaky_relu(g: Graph, x: Tensor) -> Tensor:
     alpha = g.random.choice([0.01, 0.1, 0.2, 0.5, 1.5])
-    return g.add("LEAKY_RELU", [x], rescaled_result(g, x, alpha), "LeakyReluOptions", alpha=alpha)
+    y = g.result(x.shape, x, spread_of(x))
+    return g.add("LEAKY_RELU", [x], y, "LeakyReluOptions", alpha=alpha)
 
 
 @layer(weight=5)
@@ -168,7 +119,7 @@ def elu(g: Graph, x: Tensor) -> Tensor:
 
 @layer("int8 int16 float32")
 def absolute(g: Graph, x: Tensor) -> Tensor:
-    return g.add("ABS", [x], rescaled_result(g, x) if g.chance() else g.result(x.shape, x))
+    return g.add("ABS", [x], g.result(x.shape, x, spread_of(x) if g.chance() else None))
 
 
 @layer("int8 int16", weight=2)

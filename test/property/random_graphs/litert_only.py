@@ -9,7 +9,7 @@ from .graph import Graph, layer, spread_of
 from .reductions import reduce
 
 
-@layer("int8 int16 uint8 float32", alone=True)
+@layer("int8 uint8 float32", alone=True)
 def gelu(g: Graph, x: Tensor) -> Tensor:
     y = g.result(x.shape, x, spread_of(x))
     return g.rounded(g.add("GELU", [x], y, "GeluOptions", approximate=g.chance()))

@@ -21,10 +21,7 @@ def matrix(g: Graph, shape: Sequence[int], dtype: DTypeLike, spread: float) -> T
     if np.dtype(dtype).kind == "f":
         return g.constant(g.values(shape, dtype) * np.float32(spread / 4))
     scale = spread * g.between(0.5, 2) / np.iinfo(np.dtype(dtype)).max
-    # Releases of TFLite Micro round the product of two scales differently.
-    return g.constant(
-        g.values(shape, dtype), Quantization.per_tensor(2.0 ** round(math.log2(scale)))
-    )
+    return g.constant(g.values(shape, dtype), Quantization.per_tensor(scale))
 
 
 def bias(g: Graph, count: int, dtype: DTypeLike, scale: float) -> Tensor:
