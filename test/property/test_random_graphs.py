@@ -1,9 +1,13 @@
 """A quick slice of check_graphs.py: every kind of layer, on every target."""
 
+import re
+
 import numpy as np
 import pytest
-from check_graphs import TARGETS, check_seed, describe_difference
+from check_graphs import ROOT, TARGETS, check_seed, describe_difference
 from random_graphs import LAYERS, generate
+
+import rvp
 
 
 @pytest.mark.parametrize(("position", "layer"), list(enumerate(LAYERS)))
@@ -11,6 +15,22 @@ def test_graphs_match_the_reference(position: int, layer: str) -> None:
     first = position * len(TARGETS)
     for seed in range(first, first + len(TARGETS)):
         assert check_seed(seed, layer) is None
+
+
+def test_what_the_manual_calls_packed_can_be() -> None:
+    manual = (ROOT / "docs" / "operators.md").read_text()
+    unseen = set(re.findall(r"^\| `(\w+)` \|[^|]*\| packed \|", manual, re.MULTILINE))
+    assert "CONV_2D" in unseen
+    for seed in range(100):
+        for layer in LAYERS:
+            case = generate(seed, layer, most_layers=1)
+            own = set(case.operators) - {"RESHAPE"}
+            if len(own) == 1 and own <= unseen and case.series[0].dtype == np.int8:
+                regions = rvp.compile(case.model).stats["regions"]
+                unseen -= {region["op"] for region in regions if region["packed"]}
+        if not unseen:
+            break
+    assert not unseen
 
 
 def test_a_seed_gives_one_graph() -> None:

@@ -248,7 +248,7 @@ class Case:
     approximate: list[bool]
 
 
-def generate(seed: int, first: str | None = None) -> Case:
+def generate(seed: int, first: str | None = None, most_layers: int = 6) -> Case:
     """Returns the graph of a seed. `first` names the kind of its first layer."""
     graph = Graph(seed)
     families = [name for name in FAMILIES if first is None or name in LAYERS[first].types]
@@ -261,7 +261,7 @@ def generate(seed: int, first: str | None = None) -> Case:
         shape.insert(0, graph.random.choice([1, 1, 1, 1, 2, 3]))
     x = graph.input(shape, family, graph.quantization(family, graph.between(0.5, 10)))
 
-    for position in range(graph.random.randint(1, 6)):
+    for position in range(graph.random.randint(1, most_layers)):
         usable = [each for each in LAYERS.values() if x.dtype.name in each.types]
         if not usable or x.index in graph.approximate or math.prod(x.shape) > MAX_ELEMENTS:
             break
