@@ -41,6 +41,20 @@ def test_outputs_that_nothing_computes(build: Compile) -> None:
     check(build(text), [-X, X], [X, 2 * X, 2 * X, [1, -2], [-9] * 3])
 
 
+def test_a_slice_with_a_stride_of_zero_keeps_the_last_element(build: Compile) -> None:
+    text = """
+    func.func @main(%part: tensor<3x8xi16>, %whole: tensor<3x8xi16>) -> tensor<3x8xi16> {
+      %sum = arith.addi %part, %part : tensor<3x8xi16>
+      %r = tensor.insert_slice %sum into %whole[0, 2] [3, 8] [1, 0]
+          : tensor<3x8xi16> into tensor<3x8xi16>
+      return %r : tensor<3x8xi16>
+    }"""
+    part = np.arange(24, dtype=np.int16).reshape(3, 8)
+    expected = -part
+    expected[:, 2] = 2 * part[:, 7]
+    check(build(text), [part, -part], [expected])
+
+
 def test_scalars_that_cross_layers(build: Compile) -> None:
     text = """
     func.func @main(%x: tensor<3x4xi32>, %at: tensor<i64>, %wide: tensor<2xi64>, %on: tensor<i1>)

@@ -235,6 +235,10 @@ FailureOr<LoopNest> NestBuilder::build() {
       nest.isOrdered |=
           !map.isProjectedPermutation(/*allowZeroInResults=*/true) ||
           map.isFunctionOfDim(index) == loop.isReduction;
+    // A slice may have a stride of 0.
+    for (const Access &output : outputs)
+      nest.isOrdered |= !loop.isReduction && loop.extent > 1 &&
+                        output.form.strides[index] == 0;
   }
   if (nest.isOrdered)
     for (Loop &loop : nest.loops)
