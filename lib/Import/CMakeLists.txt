@@ -35,6 +35,7 @@ rvp_add_library(RVPImport USES_MLIR
   Operators/Resize.cpp
   Operators/Shape.cpp
   Operators/Slice.cpp
+  ParserGuard.cpp
   Quantization.cpp
   Scalar.cpp
   TFLite.cpp

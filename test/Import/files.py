@@ -60,6 +60,20 @@ compile_file(TEXT.replace("tosa.abs", "tosa.negate").encode())
 # CHECK-NEXT: exit 1: {{.*}} given: the file is damaged
 compile_file(b"%y = tosa.rescale %x {scale32 = true, 41}")
 
+# The body that MLIR builds for this op is invalid, and has no location.
+# CHECK-NEXT: exit 1: {{.*}} 'arith.extsi' op {{.*}} given: the file is damaged
+compile_file(b"""func.func @main(%x: tensor<2x2xui8>, %y: tensor<2x2xi32>) {
+  %z = linalg.matmul ins(%x, %x : tensor<2x2xui8>, tensor<2x2xui8>)
+    outs(%y : tensor<2x2xi32>) -> tensor<2x2xi32>
+  return
+}""")
+
+# CHECK-NEXT: exit 1: {{.*}} given: {{.*}} reader crashes or hangs on it
+compile_file(b"#a = array<index: 1>")
+# CHECK-NEXT: rvp-opt: error: <stdin>: {{.*}} reader crashes or hangs on it
+done = subprocess.run(["rvp-opt"], input=b"#a = array<index: 1>", capture_output=True, check=False)
+print(done.stderr.decode())
+
 # CHECK-COUNT-3: exit 1: {{.*}} over the nesting limit of 100
 compile_file(b"#a = " + b"[" * 100000)
 compile_file(b"module {" * 100000)

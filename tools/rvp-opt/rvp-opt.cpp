@@ -3,6 +3,7 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "rvp/Import/Limits.h"
+#include "rvp/Import/ParserGuard.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
@@ -45,13 +46,16 @@ static Error run(StringRef input, StringRef output,
   StringRef source = (*file)->getBuffer();
   source.consume_front("\xEF\xBB\xBF");
 
+  MemoryBufferRef content(source, (*file)->getBufferIdentifier());
+  mlir::MLIRContext trial(registry, mlir::MLIRContext::Threading::DISABLED);
+  if (Error error = checkParserReturns(content, &trial))
+    return addContext(content.getBufferIdentifier(), std::move(error));
+
   // The stock driver would delete an older output when it fails.
   std::string text;
   raw_string_ostream os(text);
-  if (failed(mlir::MlirOptMain(
-          os,
-          MemoryBuffer::getMemBuffer(source, (*file)->getBufferIdentifier()),
-          registry, config)))
+  if (failed(mlir::MlirOptMain(os, MemoryBuffer::getMemBuffer(content),
+                               registry, config)))
     return makeError("");
   return writeOutputFile(output, text);
 }
