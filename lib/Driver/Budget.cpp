@@ -2,8 +2,8 @@
 
 #include "rvp/Driver/Budget.h"
 
-#include "rvp/Driver/Report.h"
 #include "rvp/Support/Error.h"
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/StringSwitch.h"
 
 #include <numeric>
@@ -62,7 +62,7 @@ static void printLargest(raw_ostream &os, const CompiledModel &model,
   for (size_t index : order) {
     const RegionInfo &region = model.program.regions[index];
     os << formatv("\n    {0} bytes: '{1}' ({2})", getBytes(index),
-                  formatName(region.name), formatName(region.op));
+                  makePrintable(region.name), makePrintable(region.op));
   }
 }
 

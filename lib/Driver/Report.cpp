@@ -2,21 +2,12 @@
 
 #include "rvp/Driver/Report.h"
 
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace rvp;
-
-std::string rvp::formatName(StringRef name) {
-  std::string text;
-  for (unsigned char c : name)
-    if (isASCII(static_cast<char>(c)) && !isPrint(static_cast<char>(c)))
-      text += formatv("\\x{0:x-2}", unsigned(c));
-    else
-      text += static_cast<char>(c);
-  return text;
-}
 
 static StringRef getSIMD(bool packed) { return packed ? "packed" : "scalar"; }
 
@@ -41,11 +32,12 @@ std::string rvp::formatExplanation(const CompiledModel &model) {
   raw_string_ostream os(text);
   auto printField = [&](StringRef label, StringRef value) {
     if (!value.empty())
-      os << formatv("  {0,-9}{1}\n", label, formatName(value));
+      os << formatv("  {0,-9}{1}\n", label, makePrintable(value));
   };
   for (auto [region, codeBytes] :
        zip_equal(model.program.regions, model.regionCodeBytes)) {
-    os << formatName(region.name) << " (" << formatName(region.op) << ")\n";
+    os << makePrintable(region.name) << " (" << makePrintable(region.op)
+       << ")\n";
     printField("shapes", region.shapes);
     printField("MACs", std::to_string(region.macs));
     std::string simd = getSIMD(region.packed).str();
@@ -63,14 +55,10 @@ std::string rvp::formatExplanation(const CompiledModel &model) {
   return text;
 }
 
-static json::Value getText(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
 static json::Array getTensorStats(ArrayRef<TensorInfo> tensors) {
   json::Array entries;
   for (const TensorInfo &tensor : tensors) {
-    json::Object entry{{"name", getText(tensor.name)},
+    json::Object entry{{"name", toValidUTF8(tensor.name)},
                        {"type", tensor.type},
                        {"shape", tensor.shape},
                        {"offset", tensor.offset},
@@ -89,8 +77,8 @@ std::string rvp::formatStats(const CompiledModel &model) {
   json::Array regions;
   for (auto [region, codeBytes] :
        zip_equal(program.regions, model.regionCodeBytes)) {
-    json::Object entry{{"name", getText(region.name)},
-                       {"op", getText(region.op)},
+    json::Object entry{{"name", toValidUTF8(region.name)},
+                       {"op", toValidUTF8(region.op)},
                        {"function", region.function},
                        {"macs", region.macs},
                        {"packed", region.packed},
@@ -100,7 +88,7 @@ std::string rvp::formatStats(const CompiledModel &model) {
                        {"weight_bytes", region.weightBytes},
                        {"live_bytes", region.liveBytes}};
     if (!region.packed)
-      entry["reason"] = getText(region.reason);
+      entry["reason"] = toValidUTF8(region.reason);
     regions.push_back(std::move(entry));
   }
   json::Value stats = json::Object{{"version", kStatsVersion},

@@ -4,13 +4,13 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "rvp/Dialect/RVP/Annotations.h"
-#include "rvp/Driver/Report.h"
 #include "rvp/Import/Limits.h"
 #include "rvp/Import/LoadModel.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
 #include "rvp/Support/OutputFile.h"
+#include "rvp/Support/Text.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -56,8 +56,8 @@ void ToolContext::print(Diagnostic &diagnostic) const {
     os << path << ": ";
   }
   if (SmallVector<Layer> layers = getLayers(loc); !layers.empty())
-    os << "layer '" << formatName(layers.front().name) << "' ("
-       << formatName(layers.front().op) << "): ";
+    os << "layer '" << makePrintable(layers.front().name) << "' ("
+       << makePrintable(layers.front().op) << "): ";
   os << diagnostic << '\n';
   for (Diagnostic &note : diagnostic.getNotes())
     print(note);

@@ -58,8 +58,8 @@ static void printRegionRecord(raw_ostream &os, const CompiledModel &model) {
   StringRef address = model.target.xlen == 32 ? "\t.word\t" : "\t.quad\t";
 
   // Without the link-order flag, --gc-sections drops the record.
-  os << "\t.section\t" << regionSectionName << ",\"o\",@progbits," << run
-     << "\n\t.p2align\t3\n\t.word\t" << regionSectionVersion << ", "
+  os << "\t.section\t" << kRegionSectionName << ",\"o\",@progbits," << run
+     << "\n\t.p2align\t3\n\t.word\t" << kRegionSectionVersion << ", "
      << model.target.getRegisterBytes() << ", " << marked << ", " << json.size()
      << '\n';
   os << address << run << '\n';

@@ -1,5 +1,4 @@
-//===- CodeGenerator.h - LLVM's RISC-V back end, tuned for tiles -*- C++
-//-*-===//
+//===- CodeGenerator.h - LLVM's back end, tuned for tiles -------*- C++ -*-===//
 
 #ifndef RVP_LIB_EMIT_CODEGENERATOR_H
 #define RVP_LIB_EMIT_CODEGENERATOR_H

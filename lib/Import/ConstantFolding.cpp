@@ -15,9 +15,9 @@ using namespace rvp::tflite;
 
 namespace {
 /// Finds one element at a time, by following it back to the constants.
-class Evaluator {
+class ElementFolder {
 public:
-  explicit Evaluator(int64_t &budget) : budget(budget) {}
+  explicit ElementFolder(int64_t &budget) : budget(budget) {}
   Attribute getElement(Value tensor, Shape at);
 
 private:
@@ -44,8 +44,8 @@ static Attribute getScalarConstant(Value value) {
   return attr;
 }
 
-Attribute Evaluator::fold(Operation &op, ArrayRef<int64_t> loops,
-                          Values &values) {
+Attribute ElementFolder::fold(Operation &op, ArrayRef<int64_t> loops,
+                              Values &values) {
   if (auto index = dyn_cast<linalg::IndexOp>(op))
     return IntegerAttr::get(index.getType(), loops[index.getDim()]);
   if (auto read = dyn_cast<tensor::ExtractOp>(op))
@@ -67,8 +67,8 @@ Attribute Evaluator::fold(Operation &op, ArrayRef<int64_t> loops,
   return isa<IntegerAttr, FloatAttr>(attr) ? attr : nullptr;
 }
 
-Attribute Evaluator::runBody(Block &body, ArrayRef<int64_t> loops,
-                             Values &values) {
+Attribute ElementFolder::runBody(Block &body, ArrayRef<int64_t> loops,
+                                 Values &values) {
   for (Operation &op : body.without_terminator()) {
     Attribute result = fold(op, loops, values);
     if (!result)
@@ -78,7 +78,7 @@ Attribute Evaluator::runBody(Block &body, ArrayRef<int64_t> loops,
   return values[body.getTerminator()->getOperand(0)];
 }
 
-Attribute Evaluator::getElement(linalg::GenericOp op, const Shape &at) {
+Attribute ElementFolder::getElement(linalg::GenericOp op, const Shape &at) {
   if (op.getNumResults() != 1)
     return nullptr;
   Block &body = *op.getBody();
@@ -108,7 +108,7 @@ Attribute Evaluator::getElement(linalg::GenericOp op, const Shape &at) {
   return result;
 }
 
-Attribute Evaluator::getElement(Value tensor, Shape at) {
+Attribute ElementFolder::getElement(Value tensor, Shape at) {
   if (--budget < 0 || !tensor.getDefiningOp())
     return nullptr;
   if (DenseElementsAttr values = getConstant(tensor))
@@ -160,11 +160,11 @@ DenseElementsAttr rvp::tflite::evaluateTensor(Value tensor, int64_t &budget) {
   int64_t count = countElements(getShape(tensor));
   if (count > budget)
     return nullptr;
-  Evaluator evaluator(budget);
+  ElementFolder folder(budget);
   SmallVector<Attribute> elements;
   for (int64_t position = 0; position < count; ++position) {
     elements.push_back(
-        evaluator.getElement(tensor, toIndices(position, getShape(tensor))));
+        folder.getElement(tensor, toIndices(position, getShape(tensor))));
     if (!elements.back())
       return nullptr;
   }

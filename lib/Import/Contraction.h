@@ -1,5 +1,4 @@
-//===- Contraction.h - Sums of products and their requantisation -*- C++
-//-*-===//
+//===- Contraction.h - Requantised sums of products -------------*- C++ -*-===//
 
 #ifndef RVP_LIB_IMPORT_CONTRACTION_H
 #define RVP_LIB_IMPORT_CONTRACTION_H

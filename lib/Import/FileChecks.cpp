@@ -77,8 +77,7 @@ static const char *recognizeText(StringRef text) {
       llvm::Regex::IgnoreCase);
   if (kIdentifier.match(text))
     return "this is a C array of a TFLite model; give the .tflite file, or "
-           "turn "
-           "the array back into one with `xxd -r -p`";
+           "turn the array back into one with `xxd -r -p`";
   if (text.starts_with("{") && text.drop_front().ltrim().starts_with("\""))
     return "this is JSON, not a model; give a .tflite file or MLIR";
   return nullptr;

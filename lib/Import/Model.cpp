@@ -3,10 +3,10 @@
 #include "Model.h"
 
 #include "rvp/Import/Limits.h"
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
@@ -98,7 +98,7 @@ static std::string readName(const flatbuffers::String *string) {
   for (char &c : name)
     if (isASCII(c) && !isPrint(c))
       c = '?';
-  return json::isUTF8(name) ? name : json::fixUTF8(name);
+  return toValidUTF8(name);
 }
 
 namespace {

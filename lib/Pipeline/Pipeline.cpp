@@ -33,7 +33,7 @@ static void buildTiledCode(OpPassManager &pm,
   pm.addPass(createTile({options.maxFlash, options.maxRam}));
   pm.addPass(createVectorizeContractions());
   buildRegionPipeline(pm);
-  buildLoopPipeline(pm);
+  pm.addPass(createLowerLoops());
   pm.addPass(createVectorToRVP());
   pm.addPass(createSchedule());
 }

@@ -7,6 +7,7 @@
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
 #include "rvp/Support/OutputFile.h"
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
@@ -65,12 +66,12 @@ static Error checkTensorFiles(const Command &command,
       return Error::success();
     return makeError("--input, --output and --dump-regions need an ELF file "
                      "from rvp-compile, with its symbols and its section {0}",
-                     regionSectionName);
+                     kRegionSectionName);
   }
   const RegionRecord &record = program.models.front();
   const ProgramInfo &model = record.program;
   bool usesEmbedded =
-      command.inputs.empty() && program.findSymbol(embeddedInputsSymbol);
+      command.inputs.empty() && program.findSymbol(kEmbeddedInputsSymbol);
   if (!usesEmbedded && command.inputs.size() != model.inputs.size())
     return makeError("got {0} --input, but the model needs {1}:{2}",
                      command.inputs.size(), model.inputs.size(),
@@ -111,9 +112,9 @@ static Expected<SimulationOptions> prepare(const Command &command,
     if (Error error = AddressRange::parse(text, program)
                           .moveInto(options.ranges.emplace_back()))
       return addContext("--region=" + text, std::move(error));
-  if (command.ramMiB == 0U || command.ramMiB > maxRAMBytes >> 20)
+  if (command.ramMiB == 0U || command.ramMiB > kMaxRAMBytes >> 20)
     return makeError("--ram={0} is not between 1 and the limit of {1} MiB",
-                     *command.ramMiB, maxRAMBytes >> 20);
+                     *command.ramMiB, kMaxRAMBytes >> 20);
   if (command.ramMiB)
     options.ramBytes = *command.ramMiB << 20;
   options.maxInstructions = command.maxInstructions;
@@ -173,9 +174,6 @@ static Expected<int> run(const Command &command, const Executable &program,
                          << " has no symbol 'tohost', so it cannot exit\n";
 
   // Text keeps out of a file that goes to standard output.
-  auto isStandardOutput = [](StringRef path) {
-    return path == "-" || path == "/dev/stdout";
-  };
   bool isTaken = any_of(command.outputs, isStandardOutput) ||
                  isStandardOutput(command.profile.value_or(""));
   raw_ostream &text = isTaken ? errs() : outs();
@@ -207,7 +205,7 @@ static Expected<int> run(const Command &command, const Executable &program,
 Expected<int> Command::execute() const {
   if (Error error = checkDestinations(*this))
     return error;
-  auto file = readInputFile(program, maxExecutableBytes);
+  auto file = readInputFile(program, kMaxExecutableBytes);
   if (!file)
     return file.takeError();
   Expected<Executable> executable = Executable::parse((*file)->getBuffer());
@@ -218,7 +216,7 @@ Expected<int> Command::execute() const {
     if (executable->models.empty())
       return makeError("{0}: there is no model to describe, since the ELF file "
                        "has no section {1}",
-                       program, regionSectionName);
+                       program, kRegionSectionName);
     for (const RegionRecord &model : executable->models)
       outs() << formatv("{0:2}\n", toJSON(model.program));
     return 0;

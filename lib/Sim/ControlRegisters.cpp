@@ -29,10 +29,10 @@ enum CSR : uint16_t {
 };
 } // namespace
 
-static constexpr unsigned upperHalf = 0x80;
+static constexpr unsigned kUpperHalf = 0x80;
 
 static bool isCounter(unsigned number) {
-  unsigned first = number & ~(upperHalf | 31);
+  unsigned first = number & ~(kUpperHalf | 31);
   return first == MCycle || first == Cycle;
 }
 
@@ -82,7 +82,7 @@ std::optional<uint64_t> ControlRegisters::read(unsigned number) const {
     return hart.saturated;
   if (number == MISA)
     return getISA();
-  if (isCounter(number) && !(number & upperHalf))
+  if (isCounter(number) && !(number & kUpperHalf))
     return getCounter(number);
   if (isCounter(number) && target.xlen == 32)
     return getCounter(number) >> 32;
@@ -101,10 +101,10 @@ void ControlRegisters::write(unsigned number, uint64_t value) {
   if (isCounter(number)) {
     uint64_t old = getCounter(number);
     if (target.xlen == 32)
-      value = number & upperHalf ? Make_64(value, Lo_32(old))
-                                 : Make_64(Hi_32(old), value);
+      value = number & kUpperHalf ? Make_64(value, Lo_32(old))
+                                  : Make_64(Hi_32(old), value);
     // The write takes the place of this instruction's own count.
-    stored[number & ~upperHalf] += value - old - 1;
+    stored[number & ~kUpperHalf] += value - old - 1;
   }
   if (isInert(number))
     stored[number] = value;
@@ -134,17 +134,17 @@ Error ControlRegisters::access(const Instruction &instruction) {
   return Error::success();
 }
 
-static constexpr uint64_t interruptsOn = 1 << 3, interruptsWereOn = 1 << 7,
-                          wasMachineMode = 3 << 11;
+static constexpr uint64_t kInterruptsOn = 1 << 3, kInterruptsWereOn = 1 << 7,
+                          kWasMachineMode = 3 << 11;
 
 bool ControlRegisters::enterTrap(uint64_t address, unsigned cause) {
   uint64_t handler = stored.lookup(MTVec) & ~uint64_t(3);
   if (handler == 0)
     return false;
   uint64_t status = stored.lookup(MStatus);
-  stored[MStatus] = (status & ~(interruptsOn | interruptsWereOn)) |
-                    (status & interruptsOn ? interruptsWereOn : 0) |
-                    wasMachineMode;
+  stored[MStatus] = (status & ~(kInterruptsOn | kInterruptsWereOn)) |
+                    (status & kInterruptsOn ? kInterruptsWereOn : 0) |
+                    kWasMachineMode;
   stored[MEPC] = address;
   stored[MCause] = cause;
   stored[MTVal] = 0;
@@ -155,8 +155,8 @@ bool ControlRegisters::enterTrap(uint64_t address, unsigned cause) {
 
 void ControlRegisters::returnFromTrap() {
   uint64_t status = stored.lookup(MStatus);
-  stored[MStatus] = (status & ~interruptsOn) | interruptsWereOn |
-                    (status & interruptsWereOn ? interruptsOn : 0);
+  stored[MStatus] = (status & ~kInterruptsOn) | kInterruptsWereOn |
+                    (status & kInterruptsWereOn ? kInterruptsOn : 0);
   hart.pc = stored.lookup(MEPC) & ~uint64_t(1);
   hart.taken = true;
 }

@@ -30,25 +30,25 @@ static Error readSegments(const object::ELFFile<ELFT> &file,
       return makeError("a segment holds {0} bytes but has room for {1}",
                        bytes.size(), size);
     // With -Ttext, linkers put the ELF headers just below the code.
-    constexpr uint64_t maxHeaderBytes = 1 << 16;
-    if (header.p_offset == 0 && address < ramBase &&
-        ramBase - address <= maxHeaderBytes) {
-      bytes = bytes.substr(ramBase - address);
-      size -= std::min(size, ramBase - address);
-      address = ramBase;
+    constexpr uint64_t kMaxHeaderBytes = 1 << 16;
+    if (header.p_offset == 0 && address < kRAMBase &&
+        kRAMBase - address <= kMaxHeaderBytes) {
+      bytes = bytes.substr(kRAMBase - address);
+      size -= std::min(size, kRAMBase - address);
+      address = kRAMBase;
     }
-    if (address < ramBase || address - ramBase > maxRAMBytes)
+    if (address < kRAMBase || address - kRAMBase > kMaxRAMBytes)
       return makeError("a segment at {0:x} is outside RAM; link the program at "
                        "{1:x}",
-                       address, ramBase);
+                       address, kRAMBase);
     loadedBytes += bytes.size();
-    if (size > maxRAMBytes - (address - ramBase) ||
-        loadedBytes > maxExecutableBytes)
+    if (size > kMaxRAMBytes - (address - kRAMBase) ||
+        loadedBytes > kMaxExecutableBytes)
       return makeError(
           "a segment of {0} bytes at {1:x} passes the limit of {2} "
           "MiB of RAM, {3} MiB of it from the file",
-          size, address, maxRAMBytes >> 20, maxExecutableBytes >> 20);
-    program.usedBytes = std::max(program.usedBytes, address - ramBase + size);
+          size, address, kMaxRAMBytes >> 20, kMaxExecutableBytes >> 20);
+    program.usedBytes = std::max(program.usedBytes, address - kRAMBase + size);
     program.segments.push_back({address, bytes});
   }
   if (program.segments.empty())
@@ -67,10 +67,10 @@ static Error readSymbols(const object::ELFFile<ELFT> &file,
   if (!names)
     return names.takeError();
   auto sections = cantFail(file.sections());
-  constexpr size_t maxNameBytes = 1024;
+  constexpr size_t kMaxNameBytes = 1024;
   for (const auto &symbol : *symbols) {
     StringRef name =
-        names->substr(symbol.st_name, maxNameBytes).split('\0').first;
+        names->substr(symbol.st_name, kMaxNameBytes).split('\0').first;
     unsigned type = symbol.getType();
     if (name.empty() || name.starts_with("$") || name.starts_with(".L") ||
         symbol.isUndefined() || type == ELF::STT_FILE)
@@ -135,7 +135,7 @@ static Error readSections(const object::ELFFile<ELFT> &file,
         return error;
     } else if (section.sh_type == ELF::SHT_RISCV_ATTRIBUTES) {
       program.declaredISA = findISA(bytes);
-    } else if (name == regionSectionName) {
+    } else if (name == kRegionSectionName) {
       auto records = parseRegionSection(bytes);
       if (!records)
         return records.takeError();
@@ -218,9 +218,9 @@ Expected<Target> Executable::getTarget(StringRef march, StringRef mcpu) const {
 
 Expected<Machine> Executable::load(const Target &target,
                                    std::optional<uint64_t> ramBytes) const {
-  constexpr uint64_t usualBytes = 256 << 20, spareBytes = 16 << 20;
+  constexpr uint64_t kUsualBytes = 256 << 20, kSpareBytes = 16 << 20;
   uint64_t size = ramBytes.value_or(
-      std::clamp(usedBytes + spareBytes, usualBytes, maxRAMBytes));
+      std::clamp(usedBytes + kSpareBytes, kUsualBytes, kMaxRAMBytes));
   if (size < usedBytes)
     return makeError("the program needs {0} bytes of RAM, but there are {1}",
                      usedBytes, size);
@@ -247,6 +247,6 @@ const Executable::Function *Executable::findFunction(uint64_t address) const {
 }
 
 bool Executable::isStandAlone() const {
-  return models.size() == 1 && findSymbol(arenaSymbol) &&
-         findSymbol(inferBeginSymbol) && findSymbol(inferEndSymbol);
+  return models.size() == 1 && findSymbol(kArenaSymbol) &&
+         findSymbol(kInferBeginSymbol) && findSymbol(kInferEndSymbol);
 }

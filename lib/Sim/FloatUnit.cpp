@@ -14,7 +14,7 @@
 using namespace llvm;
 using namespace rvp::sim;
 
-static constexpr RoundingMode roundingModes[] = {
+static constexpr RoundingMode kRoundingModes[] = {
     RoundingMode::NearestTiesToEven, RoundingMode::TowardZero,
     RoundingMode::TowardNegative, RoundingMode::TowardPositive,
     RoundingMode::NearestTiesToAway};
@@ -49,10 +49,10 @@ static Bits narrow(APFloat value, uint8_t mode, uint8_t &flags) {
   int exponent = 0;
   if (value.isFiniteNonZero()) {
     APFloat fraction = frexp(value, exponent, RoundingMode::TowardZero);
-    fraction.convert(semantics, roundingModes[mode], &losesInfo);
+    fraction.convert(semantics, kRoundingModes[mode], &losesInfo);
     exponent += ilogb(fraction);
   }
-  if (value.convert(semantics, roundingModes[mode], &losesInfo) &
+  if (value.convert(semantics, kRoundingModes[mode], &losesInfo) &
       APFloat::opInexact) {
     flags |= Unit::Inexact;
     if (exponent > APFloat::semanticsMaxExponent(semantics))
@@ -82,7 +82,7 @@ Bits FloatUnit<Bits>::compute(Operation operation, Bits a, Bits b, Bits c) {
   APFloat value = evaluate(RoundingMode::TowardZero);
   // The sign of x - x depends on the mode.
   if (value.isZero())
-    value = evaluate(roundingModes[mode]);
+    value = evaluate(kRoundingModes[mode]);
   return narrow<Bits>(value, mode, flags);
 }
 
@@ -132,7 +132,7 @@ U64 FloatUnit<Bits>::toInteger(Bits a, unsigned width, bool isSigned) {
   bool isExact = false;
   APFloat value(getSemantics<Bits>(), APInt(sizeof(Bits) * 8, a));
   APFloat::opStatus status =
-      value.convertToInteger(result, roundingModes[mode], &isExact);
+      value.convertToInteger(result, kRoundingModes[mode], &isExact);
   raiseIf(status & APFloat::opInexact, Inexact);
   raiseIf(status & APFloat::opInvalidOp, Invalid);
   if (isNaN(a))
@@ -147,7 +147,7 @@ Bits FloatUnit<Bits>::fromInteger(S128 value) {
     return toBits(Host(S64(value)));
   APFloat result(getSemantics<Bits>());
   raiseIf(result.convertFromAPInt(APInt(64, U64(value)), value < 0,
-                                  roundingModes[mode]) &
+                                  kRoundingModes[mode]) &
               APFloat::opInexact,
           Inexact);
   return result.bitcastToAPInt().getZExtValue();

@@ -1,5 +1,4 @@
-//===- Handlers.h - From a row of the table to code that runs it -*- C++
-//-*-===//
+//===- Handlers.h - The code that runs a row of the table -------*- C++ -*-===//
 //
 // `UX` is the unsigned integer of the register width throughout.
 //
@@ -140,20 +139,20 @@ void branch(Hart &hart, const Op *op) {
 
 template <typename T>
 bool canAccess(const Hart &hart, U64 address) {
-  return LLVM_LIKELY(address - ramBase < hart.ramBytes &&
+  return LLVM_LIKELY(address - kRAMBase < hart.ramBytes &&
                      address % sizeof(T) == 0);
 }
 
 template <typename T>
 T readMemory(const Hart &hart, U64 address) {
   T value;
-  std::memcpy(&value, hart.ram + (address - ramBase), sizeof(T));
+  std::memcpy(&value, hart.ram + (address - kRAMBase), sizeof(T));
   return value;
 }
 
 template <typename T>
 void writeAndRunNext(Hart &hart, const Op *op, U64 address, T value) {
-  std::memcpy(hart.ram + (address - ramBase), &value, sizeof(T));
+  std::memcpy(hart.ram + (address - kRAMBase), &value, sizeof(T));
   if (LLVM_UNLIKELY((address & ~U64(7)) == hart.toHost))
     return hart.raise(Event::HostStore, op, address + sizeof(T));
   runNext(hart, op);

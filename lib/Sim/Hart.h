@@ -66,7 +66,7 @@ struct Hart {
   static constexpr uint64_t nowhere = 1;
 
   char *getMemory(uint64_t address, uint64_t bytes) const {
-    uint64_t offset = address - ramBase;
+    uint64_t offset = address - kRAMBase;
     return offset <= ramBytes && bytes <= ramBytes - offset ? ram + offset
                                                             : nullptr;
   }

@@ -80,13 +80,13 @@ Error HostInterface::serve() {
   char *toHost = hart.getMemory(hart.toHost, 8);
   uint64_t request = read64le(toHost);
   write64le(toHost, 0);
-  constexpr uint64_t systemDevice = 0x0000, consoleWrite = 0x0101;
+  constexpr uint64_t kSystemDevice = 0x0000, kConsoleWrite = 0x0101;
   uint64_t command = request >> 48;
-  if (command == consoleWrite)
+  if (command == kConsoleWrite)
     *connection.out << char(request);
-  else if (command == systemDevice && (request & 1))
+  else if (command == kSystemDevice && (request & 1))
     exitCode = request >> 1;
-  else if (command == systemDevice && request != 0)
+  else if (command == kSystemDevice && request != 0)
     return serveSystemCall(request);
   return Error::success();
 }

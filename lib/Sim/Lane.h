@@ -1,5 +1,4 @@
-//===- Lane.h - The words in which the table says what a row does -*- C++
-//-*-===//
+//===- Lane.h - The words in which rows are written -------------*- C++ -*-===//
 
 #ifndef RVP_LIB_SIM_LANE_H
 #define RVP_LIB_SIM_LANE_H

@@ -3,6 +3,7 @@
 #include "rvp/Sim/Listing.h"
 
 #include "rvp/Sim/Profile.h"
+#include "rvp/Support/Text.h"
 #include "rvp/Target/Disassembler.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Format.h"

@@ -20,7 +20,7 @@ public:
       : ram(memory), cache(hart, target), controls(hart, target), host(hart) {
     hart.ram = static_cast<char *>(ram.base());
     hart.ramBytes = ramBytes;
-    hart.pc = ramBase;
+    hart.pc = kRAMBase;
   }
 
   Expected<Stop> run(uint64_t untilInstructions);
@@ -96,7 +96,7 @@ Error Machine::Impl::describeBadAccess(StringRef kind, uint64_t address) const {
   if (hart.getMemory(address, 1))
     return makeError("misaligned {0} {1:x}", kind, address);
   return makeError("{0} unmapped address {1:x} (RAM is {2:x} to {3:x})", kind,
-                   address, ramBase, ramBase + hart.ramBytes - 1);
+                   address, kRAMBase, kRAMBase + hart.ramBytes - 1);
 }
 
 Error Machine::Impl::serveHost() {
@@ -105,15 +105,15 @@ Error Machine::Impl::serveHost() {
 }
 
 Error Machine::Impl::carryOut(Event event, const Block &block) {
-  constexpr unsigned breakpointCause = 3, environmentCallCause = 11;
+  constexpr unsigned kBreakpointCause = 3, kEnvironmentCallCause = 11;
   switch (event) {
   case Event::AccessCSR:
     return controls.access(block.steps.front().instruction);
   case Event::EnvironmentCall:
   case Event::Breakpoint:
     if (controls.enterTrap(block.begin, event == Event::Breakpoint
-                                            ? breakpointCause
-                                            : environmentCallCause))
+                                            ? kBreakpointCause
+                                            : kEnvironmentCallCause))
       return Error::success();
     return makeError("a trap with no handler in mtvec");
   case Event::TrapReturn:
@@ -198,9 +198,9 @@ Expected<Machine::Stop> Machine::Impl::run(uint64_t untilInstructions) {
 }
 
 Expected<Machine> Machine::create(const Target &target, uint64_t ramBytes) {
-  if (ramBytes == 0 || ramBytes > maxRAMBytes)
+  if (ramBytes == 0 || ramBytes > kMaxRAMBytes)
     return makeError("{0} bytes of RAM is not between 1 and the limit of {1}",
-                     ramBytes, maxRAMBytes);
+                     ramBytes, kMaxRAMBytes);
   ramBytes = alignTo(ramBytes, 8);
   // The host supplies each page when it is first touched.
   std::error_code code;

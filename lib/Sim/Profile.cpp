@@ -2,23 +2,13 @@
 
 #include "rvp/Sim/Profile.h"
 
-#include "rvp/Support/ProgramInfo.h"
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Unicode.h"
 
 using namespace llvm;
 using namespace rvp;
 using namespace rvp::sim;
-
-std::string rvp::sim::makePrintable(StringRef name) {
-  if (sys::unicode::columnWidthUTF8(name) >= 0)
-    return name.str();
-  std::string text;
-  raw_string_ostream os(text);
-  printEscapedString(name, os);
-  return text;
-}
 
 static void writeCounts(const Counts &counts, json::OStream &json) {
   json.attribute("instructions", counts.instructions);
@@ -46,7 +36,7 @@ std::string rvp::sim::formatProfileJSON(const Profile &profile) {
   raw_string_ostream os(text);
   json::OStream json(os, /*IndentSize=*/2);
   json.object([&] {
-    json.attribute("version", profileVersion);
+    json.attribute("version", kProfileVersion);
     json.attribute("march", profile.march);
     if (!profile.mcpu.empty())
       json.attribute("mcpu", profile.mcpu);

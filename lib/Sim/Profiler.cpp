@@ -3,6 +3,7 @@
 #include "rvp/Sim/Profiler.h"
 
 #include "rvp/Support/Error.h"
+#include "rvp/Support/Text.h"
 
 using namespace llvm;
 using namespace rvp;
@@ -21,7 +22,7 @@ static Expected<uint64_t> parseAddress(StringRef text,
   if (text.contains('+') && offsetText.getAsInteger(0, offset))
     return makeError("the offset '{0}' is not a number", offsetText);
   address += offset;
-  if (address < ramBase || address % 2 != 0)
+  if (address < kRAMBase || address % 2 != 0)
     return makeError("no instruction can be at {0:x}", address);
   return address;
 }
@@ -169,7 +170,7 @@ std::string Profiler::describePlace() const {
     return "region '" + makePrintable(profile.regions[open.back()].name) + "'";
   uint64_t pc = machine.getPC();
   const Executable::Function *function = program.findFunction(pc);
-  if (function && pc - ramBase < program.usedBytes)
+  if (function && pc - kRAMBase < program.usedBytes)
     return "function '" + makePrintable(function->name) + "'";
   return "";
 }

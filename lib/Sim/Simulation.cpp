@@ -94,9 +94,9 @@ static Expected<std::vector<Array>> planOutputs(const ProgramInfo &model,
     bytes = SaturatingMultiplyAdd<uint64_t>(entries.value_or(1),
                                             tensor.getNumBytes(), bytes);
   }
-  if (bytes > maxTensorFileBytes)
+  if (bytes > kMaxTensorFileBytes)
     return makeError("the outputs have {0} bytes, past the limit of {1}", bytes,
-                     maxTensorFileBytes);
+                     kMaxTensorFileBytes);
   return outputs;
 }
 
@@ -155,15 +155,15 @@ Error Simulation::runUntil(std::optional<uint64_t> address) {
 
 Error Simulation::runModel() {
   const ProgramInfo &model = program.models.front().program;
-  uint64_t begin = *program.findSymbol(inferBeginSymbol);
-  uint64_t end = *program.findSymbol(inferEndSymbol);
+  uint64_t begin = *program.findSymbol(kInferBeginSymbol);
+  uint64_t end = *program.findSymbol(kInferEndSymbol);
   char *arena =
-      machine.getMemory(*program.findSymbol(arenaSymbol), model.arenaBytes);
+      machine.getMemory(*program.findSymbol(kArenaSymbol), model.arenaBytes);
   if (!arena)
     return makeError("the arena of {0} bytes is outside RAM", model.arenaBytes);
   if (begin == end)
-    return makeError("{0} and {1} are one address", inferBeginSymbol,
-                     inferEndSymbol);
+    return makeError("{0} and {1} are one address", kInferBeginSymbol,
+                     kInferEndSymbol);
   if (Error error = planOutputs(model, options.inputs).moveInto(result.outputs))
     return error;
   if (options.keepsLayers)
@@ -200,7 +200,7 @@ Error Simulation::runModel() {
     for (auto [output, tensor] : zip(result.outputs, model.outputs))
       output.bytes += gather(arena, tensor);
   }
-  if (options.inputs.empty() && program.findSymbol(embeddedInputsSymbol))
+  if (options.inputs.empty() && program.findSymbol(kEmbeddedInputsSymbol))
     return runUntil(std::nullopt);
   return Error::success();
 }

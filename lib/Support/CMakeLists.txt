@@ -4,5 +4,6 @@ rvp_add_library(RVPSupport
   ProgramInfo.cpp
   RegionSection.cpp
   TensorFile.cpp
+  Text.cpp
   Tool.cpp
 )

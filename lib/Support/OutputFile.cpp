@@ -24,7 +24,7 @@ static Error cannotWrite(StringRef path, std::error_code code) {
 /// Whether a rename would replace a device, or the file behind a descriptor.
 static bool isStream(StringRef path) {
   fs::file_status status;
-  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" ||
+  return isStandardOutput(path) || path == "/dev/stderr" ||
          path.starts_with("/dev/fd/") ||
          (!fs::status(path, status) && fs::is_other(status));
 }

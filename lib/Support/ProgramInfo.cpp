@@ -3,6 +3,7 @@
 #include "rvp/Support/ProgramInfo.h"
 
 #include "rvp/Support/Error.h"
+#include "rvp/Support/Text.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -11,7 +12,7 @@
 using namespace llvm;
 using namespace rvp;
 
-static constexpr int64_t formatVersion = 1;
+static constexpr int64_t kFormatVersion = 1;
 
 unsigned TensorInfo::getElementBytes() const {
   return StringSwitch<unsigned>(type)
@@ -27,10 +28,6 @@ int64_t TensorInfo::getNumElements() const {
   for (int64_t size : shape)
     count *= size;
   return count;
-}
-
-std::string rvp::toValidUTF8(StringRef bytes) {
-  return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
 }
 
 json::Value rvp::toJSON(const TensorInfo &info) {
@@ -68,7 +65,7 @@ json::Value rvp::toJSON(const RegionInfo &info) {
 }
 
 json::Value rvp::toJSON(const ProgramInfo &info) {
-  return json::Object{{"version", formatVersion},
+  return json::Object{{"version", kFormatVersion},
                       {"march", info.march},
                       {"mcpu", info.mcpu},
                       {"mabi", info.mabi},
@@ -111,10 +108,10 @@ bool rvp::fromJSON(const json::Value &value, RegionInfo &info,
 bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
                    json::Path path) {
   json::ObjectMapper o(value, path);
-  int64_t version = formatVersion;
+  int64_t version = kFormatVersion;
   if (!o || !o.mapOptional("version", version))
     return false;
-  if (version != formatVersion) {
+  if (version != kFormatVersion) {
     path.field("version").report("expected format version 1");
     return false;
   }
@@ -169,17 +166,17 @@ static bool nestsDeeperThan(StringRef text, int limit) {
 }
 
 Expected<ProgramInfo> rvp::parseProgramInfo(StringRef text) {
-  constexpr int maxDepth = 32;
-  if (nestsDeeperThan(text, maxDepth))
-    return makeError("the JSON nests past the limit of {0}", maxDepth);
+  constexpr int kMaxDepth = 32;
+  if (nestsDeeperThan(text, kMaxDepth))
+    return makeError("the JSON nests past the limit of {0}", kMaxDepth);
   Expected<json::Value> value = json::parse(text);
   if (!value)
     return addContext("damaged JSON", value.takeError());
   if (const json::Object *object = value->getAsObject())
-    if (auto version = object->getInteger("version"); version > formatVersion)
+    if (auto version = object->getInteger("version"); version > kFormatVersion)
       return makeError("format version {0} is newer than version {1}, which "
                        "this tool reads",
-                       *version, formatVersion);
+                       *version, kFormatVersion);
   ProgramInfo info;
   json::Path::Root root("program");
   if (!fromJSON(*value, info, root))

@@ -20,10 +20,10 @@ static Expected<RegionRecord> consumeRecord(StringRef &bytes) {
   uint32_t pointerBytes = data.getU32(&offset);
   uint64_t count = data.getU32(&offset);
   uint64_t jsonBytes = data.getU32(&offset);
-  if (version != regionSectionVersion)
+  if (version != kRegionSectionVersion)
     return makeError("format version {0} is not version {1}, which this tool "
                      "reads; use the tools of the release that compiled it",
-                     version, regionSectionVersion);
+                     version, kRegionSectionVersion);
   if (pointerBytes != 4 && pointerBytes != 8)
     return makeError("addresses have 4 or 8 bytes, not {0}", pointerBytes);
   uint64_t size = headerBytes + (count + 3) * pointerBytes + jsonBytes;
@@ -47,7 +47,7 @@ static Expected<RegionRecord> consumeRecord(StringRef &bytes) {
   if (!is_sorted(record.labels) || record.runBegin > record.labels.front() ||
       record.labels.back() > record.runEnd)
     return makeError("a record's addresses are out of order");
-  bytes = bytes.substr(alignTo(size, regionRecordAlign));
+  bytes = bytes.substr(alignTo(size, kRegionRecordAlign));
   return record;
 }
 
@@ -56,7 +56,7 @@ Expected<std::vector<RegionRecord>> rvp::parseRegionSection(StringRef bytes) {
   while (!bytes.empty()) {
     Expected<RegionRecord> record = consumeRecord(bytes);
     if (!record)
-      return addContext("section " + regionSectionName, record.takeError());
+      return addContext("section " + kRegionSectionName, record.takeError());
     records.push_back(std::move(*record));
   }
   return records;

@@ -11,8 +11,8 @@
 using namespace llvm;
 using namespace rvp;
 
-static constexpr StringLiteral npyMagic = "\x93NUMPY";
-static constexpr size_t maxRank = 64;
+static constexpr StringLiteral kNpyMagic = "\x93NUMPY";
+static constexpr size_t kMaxRank = 64;
 
 namespace {
 struct NpyArray {
@@ -58,7 +58,7 @@ bool HeaderParser::parseShape(SmallVectorImpl<int64_t> &shape) {
   shape.clear();
   while (!consume(")")) {
     int64_t size = 0;
-    if (text.consumeInteger(10, size) || size < 0 || shape.size() == maxRank)
+    if (text.consumeInteger(10, size) || size < 0 || shape.size() == kMaxRank)
       return false;
     shape.push_back(size);
     consume("L"); // Python 2 wrote long integers so.
@@ -113,7 +113,7 @@ Error HeaderParser::parse(NpyArray &array) {
 }
 
 static Expected<NpyArray> parseNpy(StringRef contents) {
-  StringRef rest = contents.drop_front(npyMagic.size());
+  StringRef rest = contents.drop_front(kNpyMagic.size());
   if (rest.size() < 6)
     return makeError("the .npy header is cut short");
   unsigned major = uint8_t(rest[0]);
@@ -228,7 +228,7 @@ static Expected<TensorData> parseArray(StringRef contents,
 
 Expected<TensorData> rvp::parseTensor(StringRef contents,
                                       const TensorInfo &tensor) {
-  Expected<TensorData> data = contents.starts_with(npyMagic)
+  Expected<TensorData> data = contents.starts_with(kNpyMagic)
                                   ? parseArray(contents, tensor)
                                   : parseRaw(contents, tensor);
   // Compiled code reads only the lowest bit of a bool.
@@ -240,7 +240,7 @@ Expected<TensorData> rvp::parseTensor(StringRef contents,
 
 Expected<TensorData> rvp::readTensorSeries(StringRef path,
                                            const TensorInfo &tensor) {
-  auto file = readInputFile(path, maxTensorFileBytes);
+  auto file = readInputFile(path, kMaxTensorFileBytes);
   if (!file)
     return file.takeError();
   Expected<TensorData> data = parseTensor((*file)->getBuffer(), tensor);
@@ -276,11 +276,11 @@ std::string rvp::formatNpy(StringRef type, ArrayRef<int64_t> shape,
               size == 1 ? '|' : '<', element.type[0], size, formatShape(shape));
   header = "{" + header + "}";
   // The data starts at a multiple of 64 bytes, after a newline.
-  size_t prefixBytes = npyMagic.size() + 4;
+  size_t prefixBytes = kNpyMagic.size() + 4;
   header.resize(alignTo(prefixBytes + header.size() + 1, 64) - prefixBytes,
                 ' ');
   header.back() = '\n';
   char versionAndLength[4] = {1, 0};
   support::endian::write16le(versionAndLength + 2, header.size());
-  return (npyMagic + StringRef(versionAndLength, 4) + header + bytes).str();
+  return (kNpyMagic + StringRef(versionAndLength, 4) + header + bytes).str();
 }

@@ -50,10 +50,10 @@ bool ISAString::hasPrefix(StringRef prefix) const {
 }
 
 Expected<ISAString> ISAString::parse(StringRef text) {
-  constexpr size_t maxLength = 4096;
-  if (text.size() > maxLength)
+  constexpr size_t kMaxLength = 4096;
+  if (text.size() > kMaxLength)
     return makeError("it is longer than the limit of {0} characters",
-                     maxLength);
+                     kMaxLength);
   std::string lower = text.trim().lower();
   StringRef rest = lower;
   ISAString isa;

@@ -84,7 +84,7 @@ struct RegisterField {
 };
 } // namespace
 
-static constexpr RegisterField registerFields[] = {
+static constexpr RegisterField kRegisterFields[] = {
     {&Instruction::rd, 7, "dfn", "D"},
     {&Instruction::rs1, 15, "sgoqazn", "S"},
     {&Instruction::rs2, 20, "th", "T"},
@@ -140,7 +140,7 @@ static uint32_t scatterBits(uint32_t value, ArrayRef<BitField> fields) {
 uint32_t InstructionInfo::getMask(const Target &target) const {
   uint32_t free =
       scatterBits(UINT32_MAX, getImmediateLayout(*this, target.xlen).fields);
-  for (const RegisterField &field : registerFields)
+  for (const RegisterField &field : kRegisterFields)
     free |= field.getMask(*this, target.xlen) << field.position;
   return ~free;
 }
@@ -157,7 +157,7 @@ std::optional<uint32_t> rvp::encode(const Target &target,
       info.getMatch(target) | scatterBits(instruction.immediate, layout.fields);
   if (gatherBits(word, layout.fields, layout.isSigned) != instruction.immediate)
     return std::nullopt;
-  for (const RegisterField &field : registerFields) {
+  for (const RegisterField &field : kRegisterFields) {
     uint32_t number = instruction.*field.member;
     if (number & ~field.getMask(info, target.xlen))
       return std::nullopt;
@@ -182,7 +182,7 @@ std::optional<Instruction> Decoder::decode(uint32_t bits) const {
     const InstructionInfo &info = *pattern.info;
     Instruction instruction;
     instruction.info = &info;
-    for (const RegisterField &field : registerFields)
+    for (const RegisterField &field : kRegisterFields)
       instruction.*field.member =
           bits >> field.position & field.getMask(info, target.xlen);
     ImmediateLayout layout = getImmediateLayout(info, target.xlen);

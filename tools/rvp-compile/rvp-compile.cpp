@@ -181,9 +181,6 @@ static Error writeFiles(const Flags &flags, Compilation &compilation) {
 
   std::string report =
       (flags.explain ? formatExplanation(model) : "") + formatSummary(model);
-  auto isStandardOutput = [](StringRef path) {
-    return path == "-" || path == "/dev/stdout";
-  };
   if (isStandardOutput(flags.output) || isStandardOutput(flags.stats))
     errs() << report;
   else if (Error error = files.add("-", report))

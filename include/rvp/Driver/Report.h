@@ -19,10 +19,6 @@ std::string formatExplanation(const CompiledModel &model);
 /// The JSON of `--stats`.
 std::string formatStats(const CompiledModel &model);
 
-/// Returns a name from a model with its control characters escaped, so that it
-/// cannot steer a terminal.
-std::string formatName(llvm::StringRef name);
-
 } // namespace rvp
 
 #endif // RVP_DRIVER_REPORT_H

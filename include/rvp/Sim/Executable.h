@@ -9,7 +9,7 @@
 
 namespace rvp::sim {
 
-inline constexpr uint64_t maxExecutableBytes = uint64_t(768) << 20;
+inline constexpr uint64_t kMaxExecutableBytes = uint64_t(768) << 20;
 
 /// Refers to the file's bytes, which must outlive it.
 struct Executable {

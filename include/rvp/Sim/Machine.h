@@ -11,9 +11,9 @@
 
 namespace rvp::sim {
 
-inline constexpr uint64_t ramBase = 0x80000000;
-/// All that RV32 can address from `ramBase`.
-inline constexpr uint64_t maxRAMBytes = uint64_t(2) << 30;
+inline constexpr uint64_t kRAMBase = 0x80000000;
+/// All that RV32 can address from `kRAMBase`.
+inline constexpr uint64_t kMaxRAMBytes = uint64_t(2) << 30;
 
 /// The program's side of HTIF, and the only parts of the host it can reach.
 struct HostConnection {
@@ -32,7 +32,7 @@ struct Execution {
   uint64_t jumps = 0;
 };
 
-/// A hart in machine mode, with zeroed RAM at `ramBase`.
+/// A hart in machine mode, with zeroed RAM at `kRAMBase`.
 class Machine {
 public:
   enum class Stop : uint8_t { Breakpoint, Paused, Exited };

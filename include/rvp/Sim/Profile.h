@@ -12,7 +12,7 @@
 
 namespace rvp::sim {
 
-inline constexpr int profileVersion = 1;
+inline constexpr int kProfileVersion = 1;
 
 struct RegionProfile {
   std::string name;
@@ -36,9 +36,6 @@ struct Profile {
 
 std::string formatProfileJSON(const Profile &profile);
 void printProfileTable(const Profile &profile, llvm::raw_ostream &os);
-
-/// Returns a name from a file with nothing in it that a terminal would obey.
-std::string makePrintable(llvm::StringRef name);
 
 } // namespace rvp::sim
 

@@ -40,6 +40,12 @@ private:
   std::vector<Stream> streams;
 };
 
+/// Whether a tool that writes to `path` must keep its own text out of standard
+/// output.
+inline bool isStandardOutput(llvm::StringRef path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 /// Writes one file whole or not at all.
 llvm::Error writeOutputFile(llvm::StringRef path, llvm::StringRef bytes,
                             bool executable = false);

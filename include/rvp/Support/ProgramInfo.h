@@ -93,9 +93,6 @@ llvm::Expected<ProgramInfo> parseProgramInfo(llvm::StringRef text);
 /// Whether a tensor has a known type and lies inside an arena of that size.
 bool fitsInArena(const TensorInfo &tensor, int64_t arenaBytes);
 
-/// Names come from models and symbol tables, and JSON holds only UTF-8.
-std::string toValidUTF8(llvm::StringRef bytes);
-
 } // namespace rvp
 
 #endif // RVP_SUPPORT_PROGRAMINFO_H

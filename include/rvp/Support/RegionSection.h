@@ -19,18 +19,18 @@
 
 namespace rvp {
 
-inline constexpr llvm::StringLiteral regionSectionName = ".rvp.regions";
-inline constexpr uint32_t regionSectionVersion = 1;
-inline constexpr unsigned regionRecordAlign = 8;
+inline constexpr llvm::StringLiteral kRegionSectionName = ".rvp.regions";
+inline constexpr uint32_t kRegionSectionVersion = 1;
+inline constexpr unsigned kRegionRecordAlign = 8;
 
 /// The symbols of a stand-alone ELF, by which a simulator drives it.
-inline constexpr llvm::StringLiteral arenaSymbol = "rvp_arena";
+inline constexpr llvm::StringLiteral kArenaSymbol = "rvp_arena";
 /// Reached when the state is reset and any embedded inputs are in place.
-inline constexpr llvm::StringLiteral inferBeginSymbol = "rvp_infer_begin";
+inline constexpr llvm::StringLiteral kInferBeginSymbol = "rvp_infer_begin";
 /// Reached when the outputs are ready.
-inline constexpr llvm::StringLiteral inferEndSymbol = "rvp_infer_end";
+inline constexpr llvm::StringLiteral kInferEndSymbol = "rvp_infer_end";
 /// Defined only if the ELF carries its inputs.
-inline constexpr llvm::StringLiteral embeddedInputsSymbol =
+inline constexpr llvm::StringLiteral kEmbeddedInputsSymbol =
     "rvp_embedded_inputs";
 
 struct RegionRecord {

@@ -8,7 +8,7 @@
 namespace rvp {
 
 /// The most that a file of tensors may hold.
-inline constexpr uint64_t maxTensorFileBytes = uint64_t(512) << 20;
+inline constexpr uint64_t kMaxTensorFileBytes = uint64_t(512) << 20;
 
 /// The contents of a file, for one tensor of a model.
 struct TensorData {

@@ -8,6 +8,23 @@
 using namespace mlir;
 using namespace rvp;
 
+ValueRange
+rvp::buildLoopUntil(OpBuilder &builder, Location loc, ValueRange state,
+                    size_t counter, Value end,
+                    function_ref<SmallVector<Value>(ValueRange)> body) {
+  auto loop = scf::WhileOp::create(
+      builder, loc, state.getTypes(), state,
+      [&](OpBuilder &, Location, ValueRange args) {
+        SmallVector<Value> next = body(args);
+        Value more = DiffersOp::create(builder, loc, next[counter], end);
+        scf::ConditionOp::create(builder, loc, more, next);
+      },
+      [&](OpBuilder &, Location, ValueRange args) {
+        scf::YieldOp::create(builder, loc, args);
+      });
+  return loop.getResults();
+}
+
 SmallVector<Value> rvp::buildPointerLoop(OpBuilder &builder, Location loc,
                                          int64_t trips,
                                          MutableArrayRef<Cursor> cursors,
@@ -43,9 +60,8 @@ SmallVector<Value> rvp::buildPointerLoop(OpBuilder &builder, Location loc,
   Value end = advance(inits.front(), trips * step);
   llvm::append_range(inits, carried);
 
-  auto loop = scf::WhileOp::create(
-      builder, loc, ValueRange(inits).getTypes(), inits,
-      [&](OpBuilder &, Location, ValueRange args) {
+  ValueRange last = buildLoopUntil(
+      builder, loc, inits, /*counter=*/0, end, [&](ValueRange args) {
         for (auto [index, arg] : llvm::zip(moving, args))
           pointers[index] = arg;
         SmallVector<Value> results =
@@ -54,13 +70,9 @@ SmallVector<Value> rvp::buildPointerLoop(OpBuilder &builder, Location loc,
         for (size_t i = 1; i < numPointers; ++i)
           next.push_back(advance(args[i], cursors[moving[i]].step));
         llvm::append_range(next, results);
-        Value more = DiffersOp::create(builder, loc, next.front(), end);
-        scf::ConditionOp::create(builder, loc, more, next);
-      },
-      [&](OpBuilder &, Location, ValueRange args) {
-        scf::YieldOp::create(builder, loc, args);
+        return next;
       });
-  for (auto [index, result] : llvm::zip(moving, loop.getResults()))
+  for (auto [index, result] : llvm::zip(moving, last))
     cursors[index].pointer = result;
-  return SmallVector<Value>(loop.getResults().drop_front(numPointers));
+  return SmallVector<Value>(last.drop_front(numPointers));
 }

@@ -1,5 +1,4 @@
-//===- ContractionMatcher.cpp - Recognises a contraction by its maps and body
-//-===//
+//===- ContractionMatcher.cpp - Recognise a contraction -------------------===//
 
 #include "ContractionMatcher.h"
 

@@ -1,5 +1,4 @@
-//===- ContractionMatcher.h - Recognises a contraction by its maps and body -*-
-// C++ -*-===//
+//===- ContractionMatcher.h - Recognise a contraction -----------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONMATCHER_H

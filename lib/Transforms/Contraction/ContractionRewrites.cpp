@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 using namespace mlir;
 using namespace rvp;
@@ -11,37 +12,19 @@ using namespace rvp;
 /// Shorter sums spend more on their two 64-bit results than the dots save.
 constexpr int64_t kLeastSplitTaps = 8;
 
-/// Returns the tensor of what `body` gives for the elements of `inputs`.
-static Value
-buildElementwise(OpBuilder &builder, Location loc, ValueRange inputs,
-                 ArrayRef<int64_t> shape, Type element,
-                 function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> body) {
-  Value empty = tensor::EmptyOp::create(builder, loc, shape, element);
-  return linalg::GenericOp::create(
-             builder, loc, empty.getType(), inputs, empty,
-             SmallVector<AffineMap>(
-                 inputs.size() + 1,
-                 builder.getMultiDimIdentityMap(shape.size())),
-             SmallVector<utils::IteratorType>(shape.size(),
-                                              utils::IteratorType::parallel),
-             [&](OpBuilder &nested, Location, ValueRange args) {
-               ImplicitLocOpBuilder inner(loc, nested);
-               linalg::YieldOp::create(inner, body(inner, args));
-             })
-      .getResult(0);
-}
-
 Value rvp::addShifted(RewriterBase &rewriter, Value high, unsigned shift,
                       Value low) {
-  auto type = cast<ShapedType>(high.getType());
-  return buildElementwise(
-      rewriter, high.getLoc(), {high, low}, type.getShape(),
-      type.getElementType(), [&](ImplicitLocOpBuilder &b, ValueRange args) {
-        Value amount =
-            arith::ConstantIntOp::create(b, type.getElementType(), shift);
-        return arith::AddIOp::create(
-            b, b.createOrFold<arith::ShLIOp>(args[0], amount), args[1]);
-      });
+  Location loc = high.getLoc();
+  auto body = [&](OpBuilder &b, ValueRange args) -> Value {
+    Value amount =
+        arith::ConstantIntOp::create(b, loc, args[0].getType(), shift);
+    return arith::AddIOp::create(
+        b, loc, b.createOrFold<arith::ShLIOp>(loc, args[0], amount), args[1]);
+  };
+  return createElementwise(rewriter, loc,
+                           cast<RankedTensorType>(high.getType()), {high, low},
+                           body)
+      .getResult(0);
 }
 
 linalg::GenericOp rvp::mergeBatches(RewriterBase &rewriter,
@@ -86,14 +69,17 @@ rvp::splitFilterBytes(RewriterBase &rewriter, linalg::GenericOp op,
   SmallVector<linalg::GenericOp> halves;
   for (bool isHigh : {true, false}) {
     rewriter.setInsertionPoint(op);
-    Value bytes = buildElementwise(
-        rewriter, loc, filter, cast<ShapedType>(filter.getType()).getShape(),
-        byte, [&](ImplicitLocOpBuilder &b, ValueRange args) {
-          Value amount =
-              arith::ConstantIntOp::create(b, halfword, isHigh ? 8 : 0);
-          return arith::TruncIOp::create(
-              b, byte, b.createOrFold<arith::ShRSIOp>(args[0], amount));
-        });
+    auto takeByte = [&](OpBuilder &b, ValueRange args) -> Value {
+      Value amount =
+          arith::ConstantIntOp::create(b, loc, halfword, isHigh ? 8 : 0);
+      return arith::TruncIOp::create(
+          b, loc, byte, b.createOrFold<arith::ShRSIOp>(loc, args[0], amount));
+    };
+    Value bytes =
+        createElementwise(rewriter, loc,
+                          cast<RankedTensorType>(filter.getType()).clone(byte),
+                          filter, takeByte)
+            .getResult(0);
     Value init = op.getDpsInits().front();
     if (isHigh)
       init =

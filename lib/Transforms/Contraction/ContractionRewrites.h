@@ -1,5 +1,4 @@
-//===- ContractionRewrites.h - Brings more sums into the one form -*- C++
-//-*-===//
+//===- ContractionRewrites.h - More sums in the one form --------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONREWRITES_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_CONTRACTIONREWRITES_H

@@ -286,15 +286,12 @@ AxisValues rvp::getByteStrides(AffineMap map, ShapedType type,
                                const Layout &layout, int64_t *offset) {
   AxisValues strides{};
   int64_t bytes = getElementBytes(type.getElementType(), 64);
-  for (auto [expr, stride] :
-       llvm::zip_equal(map.getResults(), layout.strides)) {
-    LinearForm form =
-        getLinearForm(expr, strides.size()).value_or(LinearForm());
-    for (auto [total, coefficient] : llvm::zip(strides, form.strides))
-      total += coefficient * stride * bytes;
-    if (offset)
-      *offset += form.offset * stride * bytes;
-  }
+  // The matcher lets only linear maps through.
+  LinearForm form = getLinearForm(map, layout.strides).value_or(LinearForm());
+  for (auto [total, stride] : llvm::zip(strides, form.strides))
+    total = stride * bytes;
+  if (offset)
+    *offset += form.offset * bytes;
   return strides;
 }
 

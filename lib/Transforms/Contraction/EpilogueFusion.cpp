@@ -9,6 +9,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "rvp/Transforms/Graph/ConstantData.h"
 #include "rvp/Transforms/Graph/Evaluator.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 #include "rvp/Transforms/Memory/Buffers.h"
 
 using namespace mlir;
@@ -23,14 +24,6 @@ static AffineExpr linearize(AffineMap map, ArrayRef<int64_t> shape) {
   for (auto [expr, size] : llvm::zip_equal(map.getResults(), shape))
     index = index * size + expr;
   return index;
-}
-
-/// Whether `op` makes each element of its one result from one of each operand.
-static bool isElementwise(linalg::GenericOp op) {
-  OpOperand *init = op.getDpsInitOperand(0);
-  return op.getNumResults() == 1 && op.getNumReductionLoops() == 0 &&
-         !op.hasIndexSemantics() && !op.payloadUsesValueFromOperand(init) &&
-         op.getMatchingIndexingMap(init).isPermutation();
 }
 
 std::optional<SmallVector<int64_t>>
@@ -60,7 +53,7 @@ rvp::getValuesByChannel(ConvOp op, Value tensor, AffineMap map) {
 
   // A fill or a broadcast.
   auto generic = tensor.getDefiningOp<linalg::GenericOp>();
-  if (!generic || !isElementwise(generic))
+  if (!isElementwise(generic) || generic.hasIndexSemantics())
     return std::nullopt;
   AffineMap loops =
       inversePermutation(generic.getIndexingMapsArray().back()).compose(map);
@@ -161,6 +154,7 @@ static bool isFusable(ConvOp op, linalg::GenericOp user, OpOperand &use) {
 static bool fuseElementwise(RewriterBase &rewriter, ConvOp op,
                             linalg::GenericOp user, OpOperand &use) {
   if (!user.isDpsInput(&use) || !isElementwise(user) ||
+      user.hasIndexSemantics() ||
       !user.getMatchingIndexingMap(&use).isPermutation() ||
       !isFusable(op, user, use))
     return false;
@@ -219,7 +213,7 @@ bool rvp::fuseUser(RewriterBase &rewriter, ConvOp op) {
   Operation *user = use.getOwner();
   if (user->getBlock() != op->getBlock())
     return false;
-  if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(user))
+  if (isReshape(user))
     return fuseReshape(rewriter, op, user);
   auto generic = dyn_cast<linalg::GenericOp>(user);
   return generic && fuseElementwise(rewriter, op, generic, use);

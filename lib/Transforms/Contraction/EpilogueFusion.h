@@ -1,5 +1,4 @@
-//===- EpilogueFusion.h - Takes the ops round a contraction into it -*- C++
-//-*-===//
+//===- EpilogueFusion.h - Fuse the users of a contraction -------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_EPILOGUEFUSION_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_EPILOGUEFUSION_H

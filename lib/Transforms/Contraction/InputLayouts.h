@@ -1,5 +1,4 @@
-//===- InputLayouts.h - Layouts in which a contraction reads well -*- C++
-//-*-===//
+//===- InputLayouts.h - Layouts that a tile reads well ----------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_INPUTLAYOUTS_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_INPUTLAYOUTS_H

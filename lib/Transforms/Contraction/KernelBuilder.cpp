@@ -3,9 +3,9 @@
 #include "KernelBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "rvp/Dialect/RVP/PointerLoop.h"
 
 using namespace mlir;
 using namespace rvp;
@@ -232,19 +232,12 @@ void KernelBuilder::build(const Nest &nest, const Pool &pool) {
   };
   Value end =
       advance(pointers[nest.counter], nest.trips * nest.strides[nest.counter]);
-  SmallVector<Value> inits = getState();
-  auto loop = scf::WhileOp::create(
-      builder, ValueRange(inits).getTypes(), inits,
-      [&](OpBuilder &, Location, ValueRange state) {
-        setState(state);
-        buildBody(nest, pool);
-        Value more = DiffersOp::create(builder, pointers[nest.counter], end);
-        scf::ConditionOp::create(builder, more, getState());
-      },
-      [&](OpBuilder &, Location, ValueRange state) {
-        scf::YieldOp::create(builder, state);
-      });
-  setState(loop.getResults());
+  setState(buildLoopUntil(builder, builder.getLoc(), getState(), nest.counter,
+                          end, [&](ValueRange state) {
+                            setState(state);
+                            buildBody(nest, pool);
+                            return getState();
+                          }));
 }
 
 void rvp::buildKernel(ImplicitLocOpBuilder &builder, ConvOp op,

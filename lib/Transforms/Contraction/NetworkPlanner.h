@@ -1,5 +1,4 @@
-//===- NetworkPlanner.h - Layouts and tiles for a whole function -*- C++
-//-*-===//
+//===- NetworkPlanner.h - Layouts and tiles for a function ------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_NETWORKPLANNER_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_NETWORKPLANNER_H

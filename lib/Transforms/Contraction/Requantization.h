@@ -1,5 +1,4 @@
-//===- Requantization.h - The usual epilogue of a quantised layer -*- C++
-//-*-===//
+//===- Requantization.h - The epilogue of a quantised layer -----*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_REQUANTIZATION_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_REQUANTIZATION_H

@@ -1,5 +1,4 @@
-//===- WeightPacking.h - Constants in the order the code reads them -*- C++
-//-*-===//
+//===- WeightPacking.h - Constants in the order of reading ------*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_CONTRACTION_WEIGHTPACKING_H
 #define RVP_LIB_TRANSFORMS_CONTRACTION_WEIGHTPACKING_H

@@ -8,6 +8,9 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   Generalize.cpp
   HoistBroadcasts.cpp
   IntegerRanges.cpp
+  IsolateEntry.cpp
+  LayerNames.cpp
+  LinearForm.cpp
   LowerApplyScale.cpp
   LowerTosa.cpp
   MakeSignless.cpp
@@ -18,7 +21,8 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   ScalarCode.cpp
   ScaledSum.cpp
   ShareDuplicates.cpp
+  StorageTypes.cpp
   Tabulate.cpp
-  Utils.cpp
+  TensorOps.cpp
 
   LINK RVPDialect)

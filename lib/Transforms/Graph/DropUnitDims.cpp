@@ -1,10 +1,10 @@
 //===- DropUnitDims.cpp - Drop dimensions of size 1 -----------------------===//
 
-#include "Utils.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Passes.h"

@@ -5,16 +5,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/AffineExprVisitor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Evaluator.h"
+#include "rvp/Transforms/Graph/LinearForm.h"
 #include "rvp/Transforms/Graph/Passes.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_FOLDCONSTANTS
@@ -31,12 +31,6 @@ constexpr int64_t kMaxGrowth = 4;
 constexpr int64_t kMaxFoldedIterations = int64_t{1} << 28;
 
 namespace {
-/// The row-major position of an element, as a linear function of loop indices.
-struct Access {
-  int64_t offset = 0;
-  SmallVector<int64_t> strides;
-};
-
 /// Steps through a loop nest, a run of its innermost loop at a time.
 class Cursor {
 public:
@@ -54,7 +48,7 @@ public:
 
   /// Calls `fn(lane, position)` for each element of the run.
   template <typename Fn>
-  void forEach(const Access &access, Fn fn) const {
+  void forEach(const LinearForm &access, Fn fn) const {
     int64_t position = access.offset + linearize(indices, access.strides);
     int64_t step = sizes.empty() ? 0 : access.strides.back();
     for (unsigned lane = 0, end = getRunLength(); lane < end; ++lane)
@@ -77,10 +71,10 @@ private:
 };
 } // namespace
 
-static Access getSliceAccess(ArrayRef<int64_t> shape,
-                             ArrayRef<int64_t> offsets = {},
-                             ArrayRef<int64_t> steps = {}) {
-  Access access{0, computeStrides(shape)};
+static LinearForm getSliceAccess(ArrayRef<int64_t> shape,
+                                 ArrayRef<int64_t> offsets = {},
+                                 ArrayRef<int64_t> steps = {}) {
+  LinearForm access{0, computeStrides(shape)};
   if (!offsets.empty())
     access.offset = linearize(offsets, access.strides);
   if (!steps.empty())
@@ -88,23 +82,13 @@ static Access getSliceAccess(ArrayRef<int64_t> shape,
   return access;
 }
 
-static std::optional<Access> getAccess(AffineMap map, ArrayRef<int64_t> shape) {
-  Access access{0, SmallVector<int64_t>(map.getNumDims())};
-  for (auto [expr, stride] :
-       llvm::zip_equal(map.getResults(), computeStrides(shape))) {
-    SimpleAffineExprFlattener flattener(map.getNumDims(), 0);
-    if (failed(flattener.walkPostOrder(expr)) || flattener.numLocals)
-      return std::nullopt;
-    ArrayRef<int64_t> coefficients = flattener.operandExprStack.back();
-    access.offset += stride * coefficients.back();
-    for (auto [sum, factor] : llvm::zip_first(access.strides, coefficients))
-      sum += stride * factor;
-  }
-  return access;
+static std::optional<LinearForm> getAccess(AffineMap map,
+                                           ArrayRef<int64_t> shape) {
+  return getLinearForm(map, computeStrides(shape));
 }
 
-static void copy(const ConstantReader &from, const Access &read,
-                 ConstantWriter &to, const Access &write,
+static void copy(const ConstantReader &from, const LinearForm &read,
+                 ConstantWriter &to, const LinearForm &write,
                  ArrayRef<int64_t> sizes) {
   int64_t words[Evaluator::kLanes];
   for (Cursor cursor(sizes); cursor; cursor.advance()) {
@@ -226,12 +210,12 @@ private:
   /// An input of the body: an element of a constant, or else a loop index.
   struct Source {
     std::optional<ConstantReader> constant;
-    Access access;
+    LinearForm access;
   };
 
   linalg::GenericOp op;
   SmallVector<Source, 2> sources;
-  Access output;
+  LinearForm output;
   std::optional<Evaluator> body;
 };
 } // namespace
@@ -257,7 +241,7 @@ std::optional<ConstantGeneric> ConstantGeneric::match(linalg::GenericOp op) {
     if (!op.payloadUsesValueFromOperand(input))
       continue;
     std::optional<ConstantReader> constant = ConstantReader::get(input->get());
-    std::optional<Access> access =
+    std::optional<LinearForm> access =
         getAccess(op.getMatchingIndexingMap(input), op.getShape(input));
     if (!constant || !access)
       return std::nullopt;
@@ -266,7 +250,7 @@ std::optional<ConstantGeneric> ConstantGeneric::match(linalg::GenericOp op) {
     generic.sources.push_back({constant, *access});
   }
   for (auto index : op.getBody()->getOps<linalg::IndexOp>()) {
-    Access access{0, SmallVector<int64_t>(op.getNumLoops())};
+    LinearForm access{0, SmallVector<int64_t>(op.getNumLoops())};
     access.strides[index.getDim()] = 1;
     inputs.push_back(index);
     generic.sources.push_back({std::nullopt, access});

@@ -1,10 +1,10 @@
 //===- FuseElementwise.cpp - Fuse elementwise ops into their readers ------===//
 
 #include "ScalarCode.h"
-#include "Utils.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -33,15 +33,6 @@ static unsigned getElementWidth(Value tensor) {
 
 static RankedTensorType getTensorType(Value tensor) {
   return cast<RankedTensorType>(tensor.getType());
-}
-
-/// Whether `op` computes each element of one new tensor once.
-static bool isElementwise(GenericOp op) {
-  if (!op || op.getNumResults() != 1 || op.getNumReductionLoops())
-    return false;
-  OpOperand *init = op.getDpsInitOperand(0);
-  return op.getMatchingIndexingMap(init).isPermutation() &&
-         !op.payloadUsesValueFromOperand(init);
 }
 
 /// Whether `op` means the same in any shape.

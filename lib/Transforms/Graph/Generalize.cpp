@@ -1,7 +1,6 @@
 //===- Generalize.cpp - Turn what computes a tensor into a generic --------===//
 
 #include "Refusals.h"
-#include "Utils.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -12,6 +11,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Passes.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_GENERALIZE

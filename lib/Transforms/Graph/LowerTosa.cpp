@@ -2,7 +2,6 @@
 
 #include "Refusals.h"
 #include "ScalarCode.h"
-#include "Utils.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToMLProgram/TosaToMLProgram.h"
@@ -20,6 +19,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "rvp/Transforms/Graph/Passes.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_LOWERTOSA

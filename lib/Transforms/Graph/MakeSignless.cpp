@@ -1,7 +1,7 @@
 //===- MakeSignless.cpp - Drop the signedness of integer types ------------===//
 
-#include "Utils.h"
 #include "rvp/Transforms/Graph/Passes.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_MAKESIGNLESS

@@ -1,6 +1,6 @@
-//===- Utils.cpp - Helpers of the graph passes ----------------------------===//
+//===- TensorOps.cpp - Building and matching ops on tensors ---------------===//
 
-#include "Utils.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -115,6 +115,14 @@ void rvp::populateReshapeCompositionPatterns(RewritePatternSet &patterns) {
   patterns.add(composeReshapes<tensor::CollapseShapeOp>);
   patterns.add(composeReshapes<tensor::ExpandShapeOp>);
   tensor::populateFoldTensorEmptyPatterns(patterns);
+}
+
+bool rvp::isElementwise(linalg::GenericOp op) {
+  if (!op || op.getNumResults() != 1 || op.getNumReductionLoops())
+    return false;
+  OpOperand *init = op.getDpsInitOperand(0);
+  return op.getMatchingIndexingMap(init).isPermutation() &&
+         !op.payloadUsesValueFromOperand(init);
 }
 
 linalg::GenericOp

@@ -2,7 +2,6 @@ rvp_add_library(RVPLoopsTransforms USES_MLIR
   EmitLoops.cpp
   LoopNest.cpp
   LowerLoops.cpp
-  Pipelines.cpp
   Realign.cpp
   ReportRegions.cpp
   Unrolling.cpp

@@ -27,13 +27,7 @@ static Value getFillValue(linalg::LinalgOp op) {
   if (!isDataMovement(op) || op.getNumDpsInits() != 1 ||
       !op.getIndexingMapsArray().back().isPermutation())
     return {};
-  Value value = op.getBlock()->getTerminator()->getOperand(0);
-  if (value.getParentBlock() != op.getBlock())
-    return value;
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (argument && op.isScalar(op.getMatchingOpOperand(argument)))
-    return op.getMatchingOpOperand(argument)->get();
-  return {};
+  return getYieldedScalar(op);
 }
 
 /// Returns the last op to touch `output`, if it is a fill that `op` overwrites.

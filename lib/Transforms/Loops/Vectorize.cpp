@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Transforms/Graph/Interval.h"
 
 using namespace mlir;
 using namespace rvp;
@@ -48,18 +49,6 @@ static Value splat(OpBuilder &builder, Location loc, Value scalar, Type word) {
 }
 
 namespace {
-/// Bounds on the signed value of an integer.
-struct Bounds {
-  int64_t min, max;
-
-  bool fitsSigned(unsigned bits) const {
-    return llvm::isIntN(bits, min) && llvm::isIntN(bits, max);
-  }
-  bool fitsUnsigned(unsigned bits) const {
-    return min >= 0 && llvm::isUIntN(bits, max);
-  }
-};
-
 /// Rebuilds a scalar body on lanes as narrow as its elements. Bodies widen
 /// those to compute, so this has to prove that the narrow result is the same.
 class LaneBuilder {
@@ -86,7 +75,7 @@ private:
   /// Returns `value` clamped to the signed range of a lane, or null.
   Value getSaturated(Value value);
   Value getUniform(Value value);
-  Bounds getBounds(Value value);
+  Interval getBounds(Value value);
   template <typename OpTy>
   Value combine(Location loc, Value lhs, Value rhs) {
     return lhs && rhs ? builder.createOrFold<OpTy>(loc, lhs, rhs) : Value();
@@ -98,20 +87,20 @@ private:
   Type word;
   unsigned bits;
   DenseMap<Value, Value> lanes, saturated;
-  DenseMap<Value, Bounds> bounds;
+  DenseMap<Value, Interval> bounds;
   /// Values that are the same in every lane.
   IRMapping uniform;
   DenseSet<Value> varying;
 };
 } // namespace
 
-Bounds LaneBuilder::getBounds(Value value) {
+Interval LaneBuilder::getBounds(Value value) {
   if (auto known = bounds.find(value); known != bounds.end())
     return known->second;
   unsigned width = value.getType().isInteger()
                        ? std::min(value.getType().getIntOrFloatBitWidth(), 64U)
                        : 64;
-  Bounds full{llvm::minIntN(width), llvm::maxIntN(width)}, range = full;
+  Interval full = Interval::ofWidth(width), range = full;
   Operation *op = value.getDefiningOp();
   APInt constant;
   if (matchPattern(value, m_ConstantInt(&constant)) &&
@@ -121,19 +110,19 @@ Bounds LaneBuilder::getBounds(Value value) {
     range = getBounds(op->getOperand(0));
   } else if (isa_and_nonnull<arith::ExtUIOp>(op)) {
     unsigned from = op->getOperand(0).getType().getIntOrFloatBitWidth();
-    range = from < 63 ? Bounds{0, llvm::maxIntN(from + 1)} : full;
+    range = from < 63 ? Interval{0, llvm::maxIntN(from + 1)} : full;
   } else if (isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MinSIOp,
                              arith::MaxSIOp>(op)) {
-    Bounds a = getBounds(op->getOperand(0)), b = getBounds(op->getOperand(1));
+    Interval a = getBounds(op->getOperand(0)), b = getBounds(op->getOperand(1));
     if (isa<arith::MinSIOp>(op))
       range = {std::min(a.min, b.min), std::min(a.max, b.max)};
     else if (isa<arith::MaxSIOp>(op))
       range = {std::max(a.min, b.min), std::max(a.max, b.max)};
-    else if (a.fitsSigned(62) && b.fitsSigned(62))
-      range = isa<arith::AddIOp>(op) ? Bounds{a.min + b.min, a.max + b.max}
-                                     : Bounds{a.min - b.max, a.max - b.min};
+    else if (a.fits(62) && b.fits(62))
+      range = isa<arith::AddIOp>(op) ? Interval{a.min + b.min, a.max + b.max}
+                                     : Interval{a.min - b.max, a.max - b.min};
   }
-  return bounds[value] = range.fitsSigned(width) ? range : full;
+  return bounds[value] = range.fits(width) ? range : full;
 }
 
 Value LaneBuilder::getUniform(Value value) {
@@ -165,11 +154,11 @@ Value LaneBuilder::getSaturated(Value value) {
     Value wide = combineLike(op, lhs, getSaturated(op->getOperand(1)));
     return saturated[value] = wide;
   }
-  if (getBounds(value).fitsSigned(bits))
+  if (getBounds(value).fits(bits))
     return getWrapped(value);
   if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) ||
       !llvm::all_of(op->getOperands(), [&](Value operand) {
-        return getBounds(operand).fitsSigned(bits);
+        return getBounds(operand).fits(bits);
       }))
     return {};
   Value lhs = getWrapped(op->getOperand(0));
@@ -190,7 +179,7 @@ Value LaneBuilder::build(Operation *op) {
                     getBounds(op->getOperand(0)).fitsUnsigned(bits) &&
                     getBounds(op->getOperand(1)).fitsUnsigned(bits);
   if (isExtremum(op) && isWidened && !isUnsigned)
-    return isSignedExtremum(op) && getBounds(result).fitsSigned(bits)
+    return isSignedExtremum(op) && getBounds(result).fits(bits)
                ? getSaturated(result)
                : Value();
 

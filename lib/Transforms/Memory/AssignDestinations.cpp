@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Transforms/Memory/Buffers.h"
 #include "rvp/Transforms/Memory/Passes.h"
 
 namespace rvp {
@@ -57,14 +58,10 @@ static Value getFillValue(OpBuilder &builder, Location loc, Value tensor) {
       !isOverwritten(*op.getDpsInitOperand(0)))
     return {};
   Value value = op.getBlock()->getTerminator()->getOperand(0);
-  if (value.getParentBlock() != op.getBlock())
-    return value;
-  if (auto constant = value.getDefiningOp<arith::ConstantOp>())
+  if (auto constant = value.getDefiningOp<arith::ConstantOp>();
+      constant && op->isAncestor(constant))
     return builder.clone(*constant)->getResult(0);
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (argument && op.isScalar(op.getMatchingOpOperand(argument)))
-    return op.getMatchingOpOperand(argument)->get();
-  return {};
+  return rvp::getYieldedScalar(op);
 }
 
 static void assignDestinations(DestinationStyleOpInterface op) {

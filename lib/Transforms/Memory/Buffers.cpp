@@ -3,7 +3,6 @@
 #include "rvp/Transforms/Memory/Buffers.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/AffineExprVisitor.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 
 using namespace mlir;
@@ -93,6 +92,16 @@ bool rvp::isDataMovement(Operation *op) {
                                   llvm::IsaPred<arith::ConstantOp>);
 }
 
+Value rvp::getYieldedScalar(linalg::LinalgOp op) {
+  Value value = op.getBlock()->getTerminator()->getOperand(0);
+  if (value.getParentBlock() != op.getBlock())
+    return value;
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (argument && op.isScalar(op.getMatchingOpOperand(argument)))
+    return op.getMatchingOpOperand(argument)->get();
+  return {};
+}
+
 Operation *rvp::getMainOp(ArrayRef<Operation *> ops) {
   Operation *main = nullptr;
   for (Operation *op : ops)
@@ -102,38 +111,22 @@ Operation *rvp::getMainOp(ArrayRef<Operation *> ops) {
   return main;
 }
 
-std::optional<LinearForm> rvp::getLinearForm(AffineExpr expr,
-                                             unsigned numLoops) {
-  if (!expr.isPureAffine())
-    return std::nullopt;
-  SimpleAffineExprFlattener flattener(numLoops, /*numSymbols=*/0);
-  if (failed(flattener.walkPostOrder(expr)) || flattener.numLocals != 0)
-    return std::nullopt;
-  ArrayRef<int64_t> flat = flattener.operandExprStack.back();
-  return LinearForm{flat.back(), llvm::to_vector(flat.drop_back())};
-}
-
 std::optional<LinearForm> rvp::getAccessForm(linalg::LinalgOp op,
                                              OpOperand &operand) {
   auto type = dyn_cast<MemRefType>(operand.get().getType());
   SmallVector<int64_t> strides;
-  LinearForm form;
-  if (!type || failed(type.getStridesAndOffset(strides, form.offset)) ||
-      ShapedType::isDynamic(form.offset) || ShapedType::isDynamicShape(strides))
+  int64_t offset = 0;
+  if (!type || failed(type.getStridesAndOffset(strides, offset)) ||
+      ShapedType::isDynamic(offset) || ShapedType::isDynamicShape(strides))
     return std::nullopt;
-  form.strides.resize(op.getNumLoops());
-  AffineMap map = op.getMatchingIndexingMap(&operand);
-  for (auto [expr, stride] : llvm::zip_equal(map.getResults(), strides)) {
-    std::optional<LinearForm> index = getLinearForm(expr, op.getNumLoops());
-    if (!index)
-      return std::nullopt;
-    form.offset += index->offset * stride;
-    for (auto [total, part] : llvm::zip_equal(form.strides, index->strides))
-      total += part * stride;
-  }
+  std::optional<LinearForm> form =
+      getLinearForm(op.getMatchingIndexingMap(&operand), strides);
+  if (!form)
+    return std::nullopt;
+  form->offset += offset;
   // A loop of one iteration has no stride to speak of.
   for (auto [stride, extent] :
-       llvm::zip_equal(form.strides, op.getStaticLoopRanges()))
+       llvm::zip_equal(form->strides, op.getStaticLoopRanges()))
     if (extent == 1)
       stride = 0;
   return form;

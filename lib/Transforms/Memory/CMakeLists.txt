@@ -13,4 +13,4 @@ rvp_add_library(RVPMemoryTransforms USES_MLIR
   Pipelines.cpp
   PlanArena.cpp
 
-  LINK RVPDialect)
+  LINK RVPDialect RVPGraphTransforms)

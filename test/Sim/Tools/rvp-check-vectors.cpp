@@ -109,7 +109,7 @@ static Expected<unsigned> checkFile(StringRef generation, unsigned xlen) {
     if (row.lookup("verdict") == "unclear") {
       ++unclear;
     } else if (Error error = checkRow(
-                   *machine, sim::ramBase + 8 * line.line_number(), row)) {
+                   *machine, sim::kRAMBase + 8 * line.line_number(), row)) {
       errs() << path << ":" << line.line_number() << ": " << *line << ": "
              << toString(std::move(error)) << "\n";
       ++failed;

@@ -25,19 +25,10 @@ func.func @concat(%x: tensor<2xi8>, %y: tensor<3xi8>) -> tensor<5xi8> {
   return %r : tensor<5xi8>
 }
 
-// CHECK-LABEL: @reshape
-// CHECK-NEXT: tensor.collapse_shape %arg0 {{.*}} into tensor<6xi8>
-// CHECK-NEXT: tensor.expand_shape {{.*}} into tensor<3x2xi8>
-func.func @reshape(%x: tensor<2x3xi8>, %shape: tensor<2xi32>) -> tensor<3x2xi8> {
-  %r = tensor.reshape %x(%shape) : (tensor<2x3xi8>, tensor<2xi32>) -> tensor<3x2xi8>
-  return %r : tensor<3x2xi8>
-}
-
-// CHECK-LABEL: @select_bits
-// CHECK: linalg.map { arith.bitcast }
-// CHECK: scf.if %arg0
-func.func @select_bits(%flag: i1, %x: tensor<2xf32>, %y: tensor<2xi32>) -> tensor<2xi32> {
-  %bits = tensor.bitcast %x : tensor<2xf32> to tensor<2xi32>
-  %r = arith.select %flag, %bits, %y : tensor<2xi32>
+// CHECK-LABEL: @select
+// CHECK-NEXT: scf.if %arg0
+// CHECK-NEXT:   scf.yield %arg1
+func.func @select(%flag: i1, %x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  %r = arith.select %flag, %x, %y : tensor<2xi32>
   return %r : tensor<2xi32>
 }

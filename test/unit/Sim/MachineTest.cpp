@@ -29,7 +29,7 @@ static Machine assemble(const Target &target, ArrayRef<Line> lines) {
   Machine machine = cantFail(Machine::create(target, 4096));
   for (auto [index, line] : enumerate(lines))
     support::endian::write32le(
-        machine.getMemory(ramBase + 4 * index, 4),
+        machine.getMemory(kRAMBase + 4 * index, 4),
         encode(target, {findInstruction(target, line.mnemonic), line.rd,
                         line.rs1, line.rs2, 0, line.immediate})
             .value());
@@ -131,8 +131,8 @@ TEST(Machine, PairX0IsZeroAndLeavesX1Alone) {
 static uint64_t countCycles(ArrayRef<Line> lines, StringRef cpu = "") {
   Target target = cantFail(Target::get("rv32imf_p0p9", cpu));
   Machine whole = assemble(target, lines), stepped = assemble(target, lines);
-  whole.setRegister(12, ramBase);
-  stepped.setRegister(12, ramBase);
+  whole.setRegister(12, kRAMBase);
+  stepped.setRegister(12, kRAMBase);
   cantFail(whole.run(lines.size()));
   for (size_t count = 1; count <= lines.size(); ++count)
     cantFail(stepped.run(count));
@@ -166,7 +166,7 @@ TEST(Machine, StopsOnceAtABreakpoint) {
   Line count = {"addi", 10, 10, 0, 1};
   Machine machine = assemble(cantFail(Target::get("rv32i")),
                              {count, count, {"jal", 0, 0, 0, -8}});
-  machine.addBreakpoint(ramBase + 4);
+  machine.addBreakpoint(kRAMBase + 4);
   for (uint64_t expected : {1, 3, 5}) {
     EXPECT_EQ(cantFail(machine.run()), Machine::Stop::Breakpoint);
     EXPECT_EQ(machine.getRegister(10), expected);

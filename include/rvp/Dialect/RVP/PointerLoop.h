@@ -7,6 +7,13 @@
 
 namespace rvp {
 
+/// Builds a loop that passes `state` through `body` until the pointer at
+/// `counter` in it equals `end`, tested at the bottom. Returns the last state.
+mlir::ValueRange buildLoopUntil(
+    mlir::OpBuilder &builder, mlir::Location loc, mlir::ValueRange state,
+    size_t counter, mlir::Value end,
+    llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::ValueRange)> body);
+
 /// A pointer, and the bytes by which each trip of a loop moves it.
 struct Cursor {
   mlir::Value pointer;

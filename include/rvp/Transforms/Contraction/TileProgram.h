@@ -1,5 +1,4 @@
-//===- TileProgram.h - The loops and steps of a tiled contraction -*- C++
-//-*-===//
+//===- TileProgram.h - Loops and steps of a contraction ---------*- C++ -*-===//
 //
 // A tile program is a kernel before it is IR: cheap enough for the cost model
 // to build hundreds of them, and exact enough that their steps are the

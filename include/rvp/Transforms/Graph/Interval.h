@@ -26,6 +26,9 @@ struct Interval {
     return min <= other.min && other.max <= max;
   }
   bool fits(unsigned bits) const { return ofWidth(bits).contains(*this); }
+  bool fitsUnsigned(unsigned bits) const {
+    return min >= 0 && llvm::isUIntN(bits, max);
+  }
   int64_t getMagnitude() const { return std::max(-min, max); }
   Interval operator-(int64_t amount) const {
     return {min - amount, max - amount};

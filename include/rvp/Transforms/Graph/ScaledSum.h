@@ -1,4 +1,4 @@
-//===- ScaledSum.h - A function of two bytes as one sum --------*- C++ --*-===//
+//===- ScaledSum.h - A function of two bytes as one sum ---------*- C++ -*-===//
 
 #ifndef RVP_TRANSFORMS_GRAPH_SCALEDSUM_H
 #define RVP_TRANSFORMS_GRAPH_SCALEDSUM_H

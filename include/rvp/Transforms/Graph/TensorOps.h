@@ -1,7 +1,7 @@
-//===- Utils.h - Helpers of the graph passes --------------------*- C++ -*-===//
+//===- TensorOps.h - Building and matching ops on tensors -------*- C++ -*-===//
 
-#ifndef RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
-#define RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
+#ifndef RVP_TRANSFORMS_GRAPH_TENSOROPS_H
+#define RVP_TRANSFORMS_GRAPH_TENSOROPS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -23,6 +23,10 @@ bool isReshape(mlir::Operation *op);
 /// Shortens each run of reshapes to what `createReshape` would build.
 void populateReshapeCompositionPatterns(mlir::RewritePatternSet &patterns);
 
+/// Whether `op`, which may be null, computes each element of one new tensor
+/// once.
+bool isElementwise(mlir::linalg::GenericOp op);
+
 /// Creates a generic that computes each element of a new tensor of `type` from
 /// the same element of each of `inputs`.
 mlir::linalg::GenericOp createElementwise(
@@ -32,4 +36,4 @@ mlir::linalg::GenericOp createElementwise(
 
 } // namespace rvp
 
-#endif // RVP_LIB_TRANSFORMS_GRAPH_UTILS_H
+#endif // RVP_TRANSFORMS_GRAPH_TENSOROPS_H

@@ -13,9 +13,6 @@ namespace rvp {
 #define GEN_PASS_REGISTRATION
 #include "rvp/Transforms/Loops/Passes.h.inc"
 
-/// Tiles and vectorizes every linalg op that is left.
-void buildLoopPipeline(mlir::OpPassManager &pm);
-
 } // namespace rvp
 
 #endif // RVP_TRANSFORMS_LOOPS_PASSES_H

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "rvp/Transforms/Graph/LinearForm.h"
 
 #include <optional>
 
@@ -55,23 +56,13 @@ mlir::Value getResultBuffer(mlir::Operation *op);
 /// Whether `op` only fills or copies.
 bool isDataMovement(mlir::Operation *op);
 
+/// Returns the scalar from outside `op` that its body yields at every point, or
+/// null.
+mlir::Value getYieldedScalar(mlir::linalg::LinalgOp op);
+
 /// Returns the op whose result stands for a run of ops: the last that computes,
 /// or else the last that moves data. Null if none writes a buffer.
 mlir::Operation *getMainOp(llvm::ArrayRef<mlir::Operation *> ops);
-
-/// A linear function of loop indices.
-struct LinearForm {
-  int64_t offset = 0;
-  llvm::SmallVector<int64_t> strides;
-
-  bool operator==(const LinearForm &other) const {
-    return offset == other.offset && strides == other.strides;
-  }
-};
-
-/// Returns `expr` as a linear function of `numLoops` dimensions, if it is one.
-std::optional<LinearForm> getLinearForm(mlir::AffineExpr expr,
-                                        unsigned numLoops);
 
 /// Returns the element of its root buffer that `operand` stands for at each
 /// point of the loops of `op`, if that is known at compile time and linear.

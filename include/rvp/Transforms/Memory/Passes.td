@@ -9,13 +9,12 @@ def DecomposeTensorOps : Pass<"rvp-decompose-tensor-ops", "mlir::ModuleOp"> {
   let summary = "Rewrite tensor ops that bufferize badly or not at all";
   let description = [{
     A pad becomes an inserted slice and fills of the border alone, and a
-    concatenation becomes inserted slices. Softmax, pack, unpack, reshape,
-    bitcast and a select between tensors become ops that bufferize.
+    concatenation becomes inserted slices. A select between two tensors
+    becomes an `scf.if`.
   }];
   let dependentDialects = [
     "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
-    "mlir::linalg::LinalgDialect", "mlir::math::MathDialect",
-    "mlir::scf::SCFDialect", "mlir::tensor::TensorDialect"];
+    "mlir::linalg::LinalgDialect", "mlir::scf::SCFDialect", "mlir::tensor::TensorDialect"];
 }
 
 def AssignDestinations : Pass<"rvp-assign-destinations", "mlir::ModuleOp"> {
