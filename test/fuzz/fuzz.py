@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs the fuzzers of a build with -DRVP_BUILD_FUZZERS=ON, from generated seeds.
 
-A finding is left in BUILD/fuzz/NAME. Once it is fixed, keep it in test/fuzz/Inputs/NAME.
+They run side by side. Each leaves its log and any finding in BUILD/fuzz/NAME. Once a finding
+is fixed, keep it in test/fuzz/Inputs/NAME.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +93,14 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
         "-print_final_stats=1",
         str(corpus),
     ]
-    return subprocess.run(command, check=False).returncode == 0
+    log = folder / "log"
+    print(f"{name}: running for {seconds} s; see {log}", flush=True)
+    with log.open("wb") as output:
+        passed = subprocess.run(command, stderr=output, check=False).returncode == 0
+    lines = log.read_text(errors="replace").splitlines()
+    shown = [line for line in lines if line.startswith("Done")] if passed else lines[-60:]
+    print(f"{name}:", "\n".join(shown), flush=True)
+    return passed
 
 
 def main() -> int:
@@ -102,7 +111,10 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.names) - set(SEEDS):
         parser.error(f"no fuzzer is called {', '.join(sorted(unknown))}")
-    results = [fuzz(args.build, name, args.seconds) for name in args.names or SEEDS]
+    with ThreadPoolExecutor(len(SEEDS)) as pool:
+        results = list(
+            pool.map(lambda name: fuzz(args.build, name, args.seconds), args.names or SEEDS)
+        )
     return 0 if all(results) else 1
 
 
