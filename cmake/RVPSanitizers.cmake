@@ -12,7 +12,7 @@ endif()
 
 if(RVP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-    -fno-omit-frame-pointer -g1)
+    -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=address,undefined)
 
   add_library(RVPSanitizerOptions INTERFACE)

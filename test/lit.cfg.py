@@ -19,6 +19,10 @@ config.environment["PATH"] = os.pathsep.join(
         os.environ["PATH"],
     ]
 )
+# Some tests drive this build's tools through the Python package of the source tree.
+config.environment["RVP_BIN"] = os.path.join(config.rvp_binary_dir, "bin")
+config.environment["PYTHONPATH"] = os.path.join(config.rvp_source_dir, "python")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
     ("%plugin", os.path.join(config.rvp_binary_dir, "lib", "libRVPPlugin.so")),
     ("%model", os.path.join(config.rvp_source_dir, "examples", "keyword_spotter", "model.tflite")),
