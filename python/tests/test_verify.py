@@ -48,6 +48,19 @@ def test_layers_of_awkward_names_are_checked(name: str, command: Command) -> Non
     assert "and 1 layers" in command("verify", "neg.tflite", "--count=1").stdout
 
 
+def test_sums_whose_bias_is_added_by_the_next_layer_are_no_mismatch(command: Command) -> None:
+    writer = ModelWriter()
+    x, dense, y = (writer.tensor(name, (1, 4), np.float32) for name in ("x", "dense", "y"))
+    weights = writer.constant("weights", np.arange(16, dtype=np.float32).reshape(4, 4))
+    bias = writer.constant("bias", np.float32([1, 2, 3, 4]))
+    writer.operator("FULLY_CONNECTED", [x, weights, bias], [dense], "FullyConnectedOptions")
+    writer.operator("ADD", [dense, x], [y], "AddOptions")
+    Path("dense.tflite").write_bytes(writer.finish([x], [y]))
+    regions = rvp.compile("dense.tflite").regions
+    assert [(each.name, bool(each.output)) for each in regions] == [("dense", False), ("y", True)]
+    assert "matches tflite-micro" in command("verify", "dense.tflite", "--count=1").stdout
+
+
 def test_uint8_runs_on_litert(command: Command) -> None:
     writer = ModelWriter()
     x, y, total = (

@@ -178,7 +178,7 @@ static int64_t countWeightBytes(const RegionOps &ops, unsigned xlen) {
   return bytes;
 }
 
-RegionInfo rvp::describeRegion(const RegionOps &ops, unsigned xlen) {
+static RegionInfo describeRegion(const RegionOps &ops, unsigned xlen) {
   RegionInfo info;
   DenseSet<Attribute> seen;
   SmallVector<StringRef> kinds;
@@ -202,4 +202,22 @@ RegionInfo rvp::describeRegion(const RegionOps &ops, unsigned xlen) {
       info.output->name = info.name;
   }
   return info;
+}
+
+std::vector<RegionInfo> rvp::describeRegions(ArrayRef<RegionOps> regions,
+                                             unsigned xlen) {
+  std::vector<RegionInfo> infos;
+  llvm::StringMap<size_t> lastRegionOf;
+  for (const RegionOps &ops : regions) {
+    const RegionInfo &info = infos.emplace_back(describeRegion(ops, xlen));
+    // A layer whose last steps were fused into this one left only a part of its
+    // result, such as sums without their bias.
+    for (Operation *op : ops)
+      for (Layer layer : getLayers(op->getLoc()))
+        if (auto found = lastRegionOf.find(layer.name);
+            found != lastRegionOf.end() && layer.name != info.name)
+          infos[found->second].output.reset();
+    lastRegionOf[info.name] = infos.size() - 1;
+  }
+  return infos;
 }

@@ -21,8 +21,9 @@ std::vector<TensorInfo> describeTensors(mlir::func::FuncOp entry,
 /// concatenation has become.
 void markFlippedCopies(mlir::func::FuncOp entry);
 
-/// Describes a region but for its function and whether it is packed.
-RegionInfo describeRegion(const RegionOps &ops, unsigned xlen);
+/// Describes each region but for its function and whether it is packed.
+std::vector<RegionInfo> describeRegions(llvm::ArrayRef<RegionOps> regions,
+                                        unsigned xlen);
 
 } // namespace rvp
 

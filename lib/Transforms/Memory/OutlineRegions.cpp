@@ -127,14 +127,14 @@ void OutlineRegions::runOnOperation() {
 
   markFlippedCopies(entry);
   SymbolTable symbols(module);
-  for (auto [index, ops] : llvm::enumerate(getRegions(entry))) {
-    RegionInfo region = describeRegion(ops, options.target.xlen);
+  SmallVector<RegionOps> regions = getRegions(entry);
+  program.regions = describeRegions(regions, options.target.xlen);
+  for (auto [index, ops, region] : llvm::enumerate(regions, program.regions)) {
     ArenaFunction function(entry, symbols, ops.back()->getLoc(),
                            "region" + Twine(index));
     for (Operation *op : ops)
       function.append(op);
     region.function = function.getName();
-    program.regions.push_back(std::move(region));
   }
   if (program.stateBytes != 0) {
     ArenaFunction reset(entry, symbols, entry.getLoc(), "reset_state");
