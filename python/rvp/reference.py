@@ -110,9 +110,10 @@ class Reference:
         self._inputs, self._outputs = _listed(graph.inputs), _listed(graph.outputs)
         self._results: dict[str, list[int]] = {}
         for operator in graph.operators or []:
-            for index in _listed(operator.outputs):
-                if graph.tensors[index].type != schema.TensorType.RESOURCE:
-                    self._results.setdefault(_imported_name(graph, index), []).append(index)
+            # A layer has the name of its first output, and may leave any of them.
+            outputs = _listed(operator.outputs)
+            if outputs and graph.tensors[outputs[0]].type != schema.TensorType.RESOURCE:
+                self._results.setdefault(_imported_name(graph, outputs[0]), []).extend(outputs)
         try:
             self._engine = (
                 _start_litert(model) if self.interpreter == "litert" else _start_micro(model, graph)
@@ -136,7 +137,7 @@ class Reference:
         return [self._tensor(index) for index in self._outputs]
 
     def results_named(self, name: str) -> list[Array]:
-        """Returns the operators' results of that name in the last run; names can repeat."""
+        """Returns the results of the layers of that name in the last run; names can repeat."""
         return [self._tensor(index) for index in self._results.get(name, [])]
 
     def _tensor(self, index: int) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 
 from rvp.errors import Error
 from rvp.files import MIB, blaming, read_text
-from rvp.program import Program
+from rvp.program import Program, Result
 from rvp.reference import Interpreter, Reference
 from rvp.tensors import Array, TensorInfo, difference, output_disagreement, read_inputs
 
@@ -186,11 +186,35 @@ def reference_tracer(model: bytes, interpreter: Interpreter) -> Iterator[Tracer]
         process.join()
 
 
+def layer_names(program: Program) -> list[str]:
+    """For each region the name of the layer whose result it leaves, if it leaves one."""
+    return [region.output.name if region.output else "" for region in program.regions]
+
+
+def check_layers(
+    program: Program, run: Result, results: Sequence[Sequence[Array]]
+) -> tuple[int, str | None]:
+    """Returns how many regions have a like among their `results`, and the first that differs."""
+    checked = 0
+    for index, values in sorted(run.region_outputs.items()):
+        # A region's integers have no sign of their own; the model's tensor says which.
+        differences = [
+            difference(values.view(result.dtype), result, result.dtype.name)
+            for result in results[index]
+            if (result.size, result.itemsize) == (values.size, values.itemsize)
+        ]
+        checked += bool(differences)
+        if differences and all(differences):
+            region = program.regions[index]
+            layer = f"'{region.name}' ({region.op})"
+            return checked, f"the first layer that differs is {layer}\n  {differences[0]}"
+    return checked, None
+
+
 def check_sample(program: Program, trace: Tracer, sample: Sample) -> Verdict:
     """Compares every output, and every layer of the last inference or the first wrong one."""
     steps = _steps(program, sample)
-    names = [region.output.name if region.output else "" for region in program.regions]
-    expected, results = trace(steps, names)
+    expected, results = trace(steps, layer_names(program))
     if [values.size for values in expected[0]] != [np.prod(info.shape) for info in program.outputs]:
         raise Error("the interpreter's outputs have other shapes than the compiled model's")
     series = [np.stack(values) for values in zip(*steps, strict=True)]
@@ -206,18 +230,8 @@ def check_sample(program: Program, trace: Tracer, sample: Sample) -> Verdict:
             break
 
     place = f"{sample.name}, inference {len(steps)}" if len(steps) > 1 else sample.name
-    checked = 0
-    for index, values in sorted(run.region_outputs.items()):
-        region = program.regions[index]
-        # A region's integers have no sign of their own; the model's tensor says which.
-        differences = [
-            difference(values.view(result.dtype), result, result.dtype.name)
-            for result in results[index]
-            if (result.size, result.itemsize) == (values.size, values.itemsize)
-        ]
-        checked += bool(differences)
-        if differences and all(differences):
-            lines = [f"{place}: the first layer that differs is '{region.name}' ({region.op})"]
-            lines += [f"  {differences[0]}", f"  {wrong_output or 'the outputs still agree'}"]
-            return Verdict("\n".join(lines), checked, run.outputs)
+    checked, wrong_layer = check_layers(program, run, results)
+    if wrong_layer:
+        ending = wrong_output or "the outputs still agree"
+        return Verdict(f"{place}: {wrong_layer}\n  {ending}", checked, run.outputs)
     return Verdict(wrong_output and f"{place}: {wrong_output}", checked, run.outputs)

@@ -24,12 +24,12 @@ from random_graphs import LAYERS, Case, generate  # noqa: E402
 import rvp  # noqa: E402
 from rvp.reference import Reference  # noqa: E402
 from rvp.tensors import Array  # noqa: E402
+from rvp.verify import check_layers, layer_names  # noqa: E402
 
 TARGETS = ("rv32imc_p0p9", "rv64imc_p0p9", "rv32imafc_p0p20", "rv64imafdc_p0p20")
 
 
-def run_reference(case: Case) -> list[Array]:
-    reference = Reference(case.model, case.interpreter)
+def run_reference(case: Case, reference: Reference) -> list[Array]:
     runs = [
         reference.run([np.asarray(each[step]) for each in case.series])
         for step in range(len(case.series[0]))
@@ -54,19 +54,23 @@ def describe_difference(got: Array, want: Array, approximate: bool) -> str | Non
 
 def check_case(case: Case, march: str) -> list[str]:
     """Returns what is wrong on each path."""
-    expected = run_reference(case)
+    reference = Reference(case.model, case.interpreter)
+    expected = run_reference(case, reference)
     faults = []
     for simd in ("packed", "scalar"):
         try:
             program = rvp.compile(case.model, march=march, simd=simd, flags=["--verify-each"])
-            outputs = program.run(*case.series).outputs
+            run = program.run(*case.series, keep_regions=True)
         except rvp.Error as error:
             faults.append(f"{march} {simd}: {error}")
             continue
-        for index, each in enumerate(zip(outputs, expected, case.approximate, strict=True)):
+        for index, each in enumerate(zip(run.outputs, expected, case.approximate, strict=True)):
             if difference := describe_difference(*each):
                 faults.append(f"{march} {simd}: output {index} {difference}")
                 break
+        results = [reference.results_named(name) for name in layer_names(program)]
+        if difference := check_layers(program, run, results)[1]:
+            faults.append(f"{march} {simd}: {difference}")
     return faults
 
 

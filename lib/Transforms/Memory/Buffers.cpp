@@ -104,10 +104,18 @@ Value rvp::getYieldedScalar(linalg::LinalgOp op) {
 
 Operation *rvp::getMainOp(ArrayRef<Operation *> ops) {
   Operation *main = nullptr;
+  bool computes = false;
+  auto isMainResult = [&](Value operand) {
+    return getRootBuffer(operand) == getRootBuffer(getResultBuffer(main));
+  };
   for (Operation *op : ops)
     if (getResultBuffer(op) &&
-        (!main || isDataMovement(main) || !isDataMovement(op)))
+        (!isDataMovement(op) || !computes ||
+         llvm::any_of(cast<linalg::LinalgOp>(op).getDpsInputs(),
+                      isMainResult))) {
       main = op;
+      computes |= !isDataMovement(op);
+    }
   return main;
 }
 

@@ -60,8 +60,9 @@ bool isDataMovement(mlir::Operation *op);
 /// null.
 mlir::Value getYieldedScalar(mlir::linalg::LinalgOp op);
 
-/// Returns the op whose result stands for a run of ops: the last that computes,
-/// or else the last that moves data. Null if none writes a buffer.
+/// Returns the op whose result stands for a run of ops: the last that computes
+/// or moves on what was computed, or else the last that moves data. Null if
+/// none writes a buffer.
 mlir::Operation *getMainOp(llvm::ArrayRef<mlir::Operation *> ops);
 
 /// Returns the element of its root buffer that `operand` stands for at each
