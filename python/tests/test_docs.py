@@ -52,11 +52,19 @@ def prepare(folder: Path) -> dict[str, str]:
     return os.environ | {"PATH": os.pathsep.join(map(str, path))}
 
 
+def can_run(block: re.Match[str]) -> bool:
+    """Stock mlir-opt lacks the sanitizers' run time, so it cannot load a plugin that has them."""
+    cache = Path(os.environ["RVP_BIN"]).parent / "CMakeCache.txt"
+    sanitized = cache.exists() and "RVP_SANITIZE:BOOL=ON" in cache.read_text()
+    needs_plugin = "--load-pass-plugin" in block["text"]
+    return block["language"] in RUNNERS and not block["skip"] and not (sanitized and needs_plugin)
+
+
 @each_page
 def test_commands_run(page: Path, tmp_path: Path) -> None:
     environment = prepare(tmp_path)
     for block in BLOCK.finditer(page.read_text()):
-        if block["language"] in RUNNERS and not block["skip"]:
+        if can_run(block):
             done = subprocess.run(
                 [*RUNNERS[block["language"]], block["text"]],
                 cwd=tmp_path,
