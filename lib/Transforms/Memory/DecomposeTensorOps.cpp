@@ -57,12 +57,6 @@ static void decompose(RewriterBase &rewriter, tensor::PadOp pad) {
   rewriter.replaceOp(pad, result);
 }
 
-static void decompose(RewriterBase &rewriter, tensor::ConcatOp concat) {
-  FailureOr<SmallVector<Value>> results = concat.decomposeOperation(rewriter);
-  if (succeeded(results))
-    rewriter.replaceOp(concat, *results);
-}
-
 static void decompose(RewriterBase &rewriter, arith::SelectOp select) {
   if (!isa<TensorType>(select.getType()) ||
       isa<TensorType>(select.getCondition().getType()))
@@ -84,9 +78,8 @@ struct DecomposeTensorOps
     IRRewriter rewriter(&getContext());
     getOperation().walk([&](Operation *op) {
       rewriter.setInsertionPoint(op);
-      llvm::TypeSwitch<Operation *>(op)
-          .Case<tensor::PadOp, tensor::ConcatOp, arith::SelectOp>(
-              [&](auto op) { decompose(rewriter, op); });
+      llvm::TypeSwitch<Operation *>(op).Case<tensor::PadOp, arith::SelectOp>(
+          [&](auto op) { decompose(rewriter, op); });
     });
   }
 };

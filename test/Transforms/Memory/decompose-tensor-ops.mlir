@@ -18,8 +18,7 @@ func.func @pad(%x: tensor<2x3xi8>) -> tensor<3x5xi8> {
 }
 
 // CHECK-LABEL: @concat
-// CHECK: tensor.insert_slice %arg0 into %{{.*}}[0] [2] [1]
-// CHECK: tensor.insert_slice %arg1 into %{{.*}}[2] [3] [1]
+// CHECK-NEXT: tensor.concat dim(0) %arg0, %arg1
 func.func @concat(%x: tensor<2xi8>, %y: tensor<3xi8>) -> tensor<5xi8> {
   %r = tensor.concat dim(0) %x, %y : (tensor<2xi8>, tensor<3xi8>) -> tensor<5xi8>
   return %r : tensor<5xi8>

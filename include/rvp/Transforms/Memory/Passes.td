@@ -8,9 +8,9 @@ include "mlir/Pass/PassBase.td"
 def DecomposeTensorOps : Pass<"rvp-decompose-tensor-ops", "mlir::ModuleOp"> {
   let summary = "Rewrite tensor ops that bufferize badly or not at all";
   let description = [{
-    A pad becomes an inserted slice and fills of the border alone, and a
-    concatenation becomes inserted slices. A select between two tensors
-    becomes an `scf.if`.
+    A pad becomes an inserted slice and fills of the border alone. A select
+    between two tensors becomes an `scf.if`. A concatenation stays whole,
+    because One-Shot Bufferize takes cubic time on a chain of inserted slices.
   }];
   let dependentDialects = [
     "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
