@@ -13,7 +13,10 @@ packages_of() {
       liblld-22-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools \
       mlir-22-tools ninja-build python3 python3-venv zlib1g-dev
     ;;
-  test) echo chromium dpkg-dev file fonts-dejavu-core git libclang-rt-22-dev qemu-system-misc ;;
+  test)
+    echo chromium chromium-sandbox dpkg-dev file fonts-dejavu-core git \
+      libclang-rt-22-dev qemu-system-misc
+    ;;
   lint) echo clang-format-22 clang-tidy-22 git ;;
   *)
     echo "$0: no group '$1'; the groups are build, test and lint" >&2
