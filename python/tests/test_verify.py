@@ -61,6 +61,22 @@ def test_sums_whose_bias_is_added_by_the_next_layer_are_no_mismatch(command: Com
     assert "matches tflite-micro" in command("verify", "dense.tflite", "--count=1").stdout
 
 
+def test_a_pad_whose_shuffle_the_next_layer_undoes_is_no_mismatch(command: Command) -> None:
+    writer = ModelWriter()
+    x = writer.tensor("x", (1, 4, 5, 2), np.float32)
+    blocks = writer.tensor("blocks", (3, 2, 5, 2), np.float32)
+    y = writer.tensor("y", (1, 6, 5, 2), np.float32)
+    block = writer.constant("block", np.int32([3, 1]))
+    margins = writer.constant("margins", np.int32([[2, 0], [0, 0]]))
+    crops = writer.constant("crops", np.zeros((2, 2), np.int32))
+    writer.operator("SPACE_TO_BATCH_ND", [x, block, margins], [blocks])
+    writer.operator("BATCH_TO_SPACE_ND", [blocks, block, crops], [y])
+    Path("blocks.tflite").write_bytes(writer.finish([x], [y]))
+    first = rvp.compile("blocks.tflite").regions[0]
+    assert (first.name, first.output) == ("blocks", None)
+    assert "matches litert" in command("verify", "blocks.tflite", "--count=1").stdout
+
+
 def test_uint8_runs_on_litert(command: Command) -> None:
     writer = ModelWriter()
     x, y, total = (

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Transforms/Graph/TensorOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -73,4 +74,37 @@ void rvp::nameEdges(func::FuncOp function) {
   for (auto [index, name] :
        llvm::enumerate(getNames("outputs", function.getNumResults())))
     function.setResultAttr(index, kNameAttr, name);
+}
+
+/// Returns the op that made the first operand of `op`, before any reshapes.
+static Operation *getSource(Operation *op) {
+  do
+    op = op->getOperand(0).getDefiningOp();
+  while (isa_and_present<tosa::ReshapeOp>(op) || isReshape(op));
+  return op;
+}
+
+static StringAttr getLayerName(Operation *op) {
+  SmallVector<Layer> layers;
+  if (op)
+    layers = getLayers(op->getLoc());
+  return layers.empty() ? nullptr : layers.back().name;
+}
+
+void rvp::listUnfinishedLayers(func::FuncOp function) {
+  auto isTranspose =
+      llvm::IsaAndPresentPred<tosa::TransposeOp, linalg::TransposeOp>;
+  SetVector<Attribute> names;
+  for (Operation &second : function.front()) {
+    Operation *first = isTranspose(&second) ? getSource(&second) : nullptr;
+    if (!isTranspose(first))
+      continue;
+    StringAttr name = getLayerName(first);
+    if (name && name != getLayerName(&second) &&
+        name == getLayerName(getSource(first)))
+      names.insert(name);
+  }
+  if (!names.empty())
+    function->setAttr(kUnfinishedAttr, ArrayAttr::get(function.getContext(),
+                                                      names.getArrayRef()));
 }

@@ -90,6 +90,7 @@ struct PrepareEntry : rvp::impl::PrepareEntryBase<PrepareEntry> {
       return signalPassFailure();
     nameLayers(*function);
     nameEdges(*function);
+    listUnfinishedLayers(*function);
 
     Refusals refusals(*function);
     makeConstantsDense(module, refusals);

@@ -17,6 +17,9 @@ mlir::FailureOr<mlir::func::FuncOp> isolateEntry(mlir::ModuleOp module,
 void nameLayers(mlir::func::FuncOp function);
 /// Gives the arguments and results the names that the exporter listed.
 void nameEdges(mlir::func::FuncOp function);
+/// Lists the layers whose last step is a transpose that may merge with that of
+/// a later layer. The merged op, if any is left, does not tell of them.
+void listUnfinishedLayers(mlir::func::FuncOp function);
 
 /// Loads the resources of constants and of the first values of variables.
 void makeConstantsDense(mlir::ModuleOp module, Refusals &refusals);

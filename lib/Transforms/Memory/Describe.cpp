@@ -204,7 +204,8 @@ static RegionInfo describeRegion(const RegionOps &ops, unsigned xlen) {
   return info;
 }
 
-std::vector<RegionInfo> rvp::describeRegions(ArrayRef<RegionOps> regions,
+std::vector<RegionInfo> rvp::describeRegions(func::FuncOp entry,
+                                             ArrayRef<RegionOps> regions,
                                              unsigned xlen) {
   std::vector<RegionInfo> infos;
   llvm::StringMap<size_t> lastRegionOf;
@@ -219,5 +220,10 @@ std::vector<RegionInfo> rvp::describeRegions(ArrayRef<RegionOps> regions,
           infos[found->second].output.reset();
     lastRegionOf[info.name] = infos.size() - 1;
   }
+  if (auto names = entry->getAttrOfType<ArrayAttr>(kUnfinishedAttr))
+    for (RegionInfo &info : infos)
+      if (llvm::is_contained(names,
+                             StringAttr::get(names.getContext(), info.name)))
+        info.output.reset();
   return infos;
 }

@@ -22,7 +22,8 @@ std::vector<TensorInfo> describeTensors(mlir::func::FuncOp entry,
 void markFlippedCopies(mlir::func::FuncOp entry);
 
 /// Describes each region but for its function and whether it is packed.
-std::vector<RegionInfo> describeRegions(llvm::ArrayRef<RegionOps> regions,
+std::vector<RegionInfo> describeRegions(mlir::func::FuncOp entry,
+                                        llvm::ArrayRef<RegionOps> regions,
                                         unsigned xlen);
 
 } // namespace rvp

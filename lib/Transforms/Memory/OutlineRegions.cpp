@@ -128,7 +128,7 @@ void OutlineRegions::runOnOperation() {
   markFlippedCopies(entry);
   SymbolTable symbols(module);
   SmallVector<RegionOps> regions = getRegions(entry);
-  program.regions = describeRegions(regions, options.target.xlen);
+  program.regions = describeRegions(entry, regions, options.target.xlen);
   for (auto [index, ops, region] : llvm::enumerate(regions, program.regions)) {
     ArenaFunction function(entry, symbols, ops.back()->getLoc(),
                            "region" + Twine(index));

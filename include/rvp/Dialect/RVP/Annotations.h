@@ -16,6 +16,8 @@ constexpr llvm::StringLiteral kNameAttr = "rvp.name";
 constexpr llvm::StringLiteral kScaleAttr = "rvp.scale";
 constexpr llvm::StringLiteral kZeroPointAttr = "rvp.zero_point";
 constexpr llvm::StringLiteral kUnsignedAttr = "rvp.unsigned";
+/// On the entry function: the names of layers whose result may never be stored.
+constexpr llvm::StringLiteral kUnfinishedAttr = "rvp.unfinished";
 
 /// On an op that computes: its multiply-accumulates, its register tile in
 /// words, and why it is not packed. Regions report those of their ops.

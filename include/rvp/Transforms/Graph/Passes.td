@@ -20,7 +20,8 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
 
     Each op that is not yet part of a layer becomes one, named by its location
     or else by its kind and ordinal, as in `conv2d_0`. Ops of one name are one
-    layer.
+    layer. `rvp.unfinished` lists the layers whose last transpose may merge with
+    a later one; their regions report no result.
 
     All that cannot be compiled is refused in one error, with a line for each
     layer: dynamic shapes, missing resources, unknown ops and types, and sizes
