@@ -16,7 +16,8 @@ foreach(xlen 32 64)
   add_custom_command(OUTPUT Runtime${xlen}.bc
     COMMAND ${RVP_CLANG} --target=riscv${xlen}-unknown-elf -march=rv${xlen}im
       -std=c++17 -O2 -Wall -ffreestanding -fno-exceptions -fno-unroll-loops
-      -fno-vectorize -fno-slp-vectorize -ffp-contract=off -mno-implicit-float -fforce-enable-int128
+      -fno-vectorize -fno-slp-vectorize -ffp-contract=off -fno-math-errno
+      -mno-implicit-float -fforce-enable-int128
       -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/Runtime.cpp -o Runtime${xlen}.bc
     DEPENDS Runtime.cpp ${headers}
     VERBATIM)

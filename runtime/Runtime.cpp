@@ -6,24 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Exponential.h"
 #include "SoftFloat.h"
+#include "Trigonometric.h"
 
 #include <stddef.h>
 
 using namespace rvp::runtime;
-
-RVP_INLINE static uint32_t getBits(float a) {
-  return __builtin_bit_cast(uint32_t, a);
-}
-RVP_INLINE static uint64_t getBits(double a) {
-  return __builtin_bit_cast(uint64_t, a);
-}
-RVP_INLINE static float toFloat(uint32_t a) {
-  return __builtin_bit_cast(float, a);
-}
-RVP_INLINE static double toFloat(uint64_t a) {
-  return __builtin_bit_cast(double, a);
-}
 
 extern "C" {
 
@@ -125,6 +114,38 @@ INTEGER_HELPERS(ti, UInt128)
 
 FLOAT_HELPERS(sf, f, float, Float32)
 FLOAT_HELPERS(df, , double, Float64)
+
+#define ELEMENTARY(name)                                                       \
+  float name##f(float x) { return rvp::runtime::name<float>(x); }              \
+  double name(double x) { return rvp::runtime::name<double>(x); }
+#define ELEMENTARY_OF_TWO(name)                                                \
+  float name##f(float x, float y) { return rvp::runtime::name<float>(x, y); }  \
+  double name(double x, double y) { return rvp::runtime::name<double>(x, y); }
+
+ELEMENTARY(acos)
+ELEMENTARY(acosh)
+ELEMENTARY(asin)
+ELEMENTARY(asinh)
+ELEMENTARY(atan)
+ELEMENTARY(atanh)
+ELEMENTARY(cbrt)
+ELEMENTARY(cos)
+ELEMENTARY(cosh)
+ELEMENTARY(erf)
+ELEMENTARY(erfc)
+ELEMENTARY(exp)
+ELEMENTARY(exp2)
+ELEMENTARY(expm1)
+ELEMENTARY(log)
+ELEMENTARY(log10)
+ELEMENTARY(log1p)
+ELEMENTARY(log2)
+ELEMENTARY(sin)
+ELEMENTARY(sinh)
+ELEMENTARY(tan)
+ELEMENTARY(tanh)
+ELEMENTARY_OF_TWO(atan2)
+ELEMENTARY_OF_TWO(pow)
 
 double __extendsfdf2(float a) {
   return toFloat(Float32::convert<Float64>(getBits(a)));

@@ -2,7 +2,6 @@ rvp_add_library(RVPLowerToLLVM USES_MLIR
   ExpandMath.cpp
   FinalizeToLLVM.cpp
   FlattenConstants.cpp
-  Float64Series.cpp
   Pipelines.cpp
 
   LINK RVPDialect RVPMemoryTransforms)

@@ -1,8 +1,9 @@
 //===- ExpandMath.cpp - Math without a C library --------------------------===//
 
-#include "Float64Series.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -21,49 +22,29 @@ using namespace rvp;
 
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
-static Value createFloat(OpBuilder &builder, Location loc, Type type,
-                         double value) {
-  return arith::ConstantOp::create(builder, loc,
-                                   builder.getFloatAttr(type, value));
-}
-
-/// `exp(y * log |x|)`, with C's rules for a base that is not positive.
-static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
-  Location loc = op.getLoc();
-  ImplicitLocOpBuilder b(loc, rewriter);
-  Value x = op.getLhs(), y = op.getRhs();
-  using Predicate = arith::CmpFPredicate;
-  auto number = [&](double value) {
-    return createFloat(b, loc, x.getType(), value);
-  };
-  auto isWhole = [&](Value value) -> Value {
-    return arith::CmpFOp::create(b, Predicate::OEQ, value,
-                                 math::TruncOp::create(b, value));
-  };
-  Value zero = number(0), one = number(1);
-  Value base = math::AbsFOp::create(b, x);
-  Value power = math::ExpOp::create(
-      b, arith::MulFOp::create(b, y, math::LogOp::create(b, base)));
-  Value isFlat = arith::CmpFOp::create(b, Predicate::OEQ, base, one);
-  isFlat = arith::OrIOp::create(
-      b, isFlat, arith::CmpFOp::create(b, Predicate::OEQ, y, zero));
-  power = arith::SelectOp::create(b, isFlat, one, power);
-
-  Value isEven = isWhole(arith::MulFOp::create(b, y, number(0.5)));
-  Value odd = math::CopySignOp::create(b, power, x);
-  Value whole = arith::SelectOp::create(b, isEven, power, odd);
-  Value isNegative = arith::CmpFOp::create(b, Predicate::OLT, x, zero);
-  Value fractional = arith::SelectOp::create(b, isNegative, number(NAN), power);
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isWhole(y), whole,
-                                               fractional);
+/// Repeated multiplication would lose a digit for each tenfold exponent.
+static LogicalResult expandIntegerPower(math::FPowIOp op,
+                                        PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Type wide = isHalf(op.getType()) ? b.getF32Type() : op.getType();
+  Value base = convertScalarToDtype(b, op.getLoc(), op.getLhs(), wide, false);
+  Value size = math::AbsFOp::create(b, base);
+  size = math::PowFOp::create(b, size,
+                              arith::SIToFPOp::create(b, wide, op.getRhs()));
+  Value isOdd =
+      convertScalarToDtype(b, op.getLoc(), op.getRhs(), b.getI1Type(), false);
+  Value power = arith::SelectOp::create(
+      b, isOdd, math::CopySignOp::create(b, size, base), size);
+  rewriter.replaceOp(
+      op, convertScalarToDtype(b, op.getLoc(), power, op.getType(), false));
   return success();
 }
 
-static LogicalResult expandLog10(math::Log10Op op, PatternRewriter &rewriter) {
-  Location loc = op.getLoc();
-  Value log = math::LogOp::create(rewriter, loc, op.getOperand());
-  rewriter.replaceOpWithNewOp<arith::MulFOp>(
-      op, log, createFloat(rewriter, loc, op.getType(), llvm::numbers::log10e));
+static LogicalResult expandSinCos(math::SincosOp op,
+                                  PatternRewriter &rewriter) {
+  Value sine = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
+  rewriter.replaceOp(
+      op, {sine, math::CosOp::create(rewriter, op.getLoc(), op.getOperand())});
   return success();
 }
 
@@ -89,7 +70,7 @@ struct WidenHalf : RewritePattern {
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
     if (!isa<math::MathDialect>(op->getDialect()) || op->getNumResults() != 1 ||
-        !isHalf(op->getResult(0).getType()))
+        !isHalf(op->getResult(0).getType()) || isa<math::FPowIOp>(op))
       return rewriter.notifyMatchFailure(op, "not a function of 16-bit floats");
     Location loc = op->getLoc();
     Type single = rewriter.getF32Type();
@@ -110,6 +91,7 @@ struct ExpandMath : rvp::impl::ExpandMathBase<ExpandMath> {
     createConvertMathToFuncs()->getDependentDialects(registry);
   }
   void runOnOperation() override;
+  LogicalResult expandFloats();
 };
 } // namespace
 
@@ -119,6 +101,36 @@ static bool mayNeedExpansion(Operation *op) {
   return isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) ||
          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ||
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>);
+}
+
+/// Replaces `op` by a call, if the runtime has its function. The names are C's.
+static bool callRuntime(Operation *op, SymbolTable &symbols) {
+  if (!isa<math::AcosOp, math::AcoshOp, math::AsinOp, math::AsinhOp,
+           math::Atan2Op, math::AtanOp, math::AtanhOp, math::CbrtOp,
+           math::CosOp, math::CoshOp, math::ErfOp, math::ErfcOp, math::Exp2Op,
+           math::ExpM1Op, math::ExpOp, math::Log10Op, math::Log1pOp,
+           math::Log2Op, math::LogOp, math::PowFOp, math::SinOp, math::SinhOp,
+           math::TanOp, math::TanhOp>(op))
+    return false;
+  Type type = op->getResult(0).getType();
+  if (!type.isF32() && !type.isF64())
+    return false;
+
+  std::string name =
+      isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect().str();
+  if (type.isF32())
+    name += 'f';
+  IRRewriter rewriter(op);
+  auto callee = symbols.lookup<func::FuncOp>(name);
+  if (!callee) {
+    callee = func::FuncOp::create(
+        rewriter.getUnknownLoc(), name,
+        rewriter.getFunctionType(op->getOperandTypes(), type));
+    callee.setPrivate();
+    symbols.insert(callee);
+  }
+  rewriter.replaceOpWithNewOp<func::CallOp>(op, callee, op->getOperands());
+  return true;
 }
 
 /// Whether LLVM has code for `op` that calls nothing but the runtime.
@@ -138,10 +150,11 @@ static bool isSupported(Operation *op) {
 }
 
 void ExpandMath::runOnOperation() {
-  MLIRContext *context = &getContext();
+  if (failed(expandFloats()))
+    return signalPassFailure();
   if (getOperation()
           .walk([](Operation *op) {
-            return WalkResult(failure(isa<math::IPowIOp, math::FPowIOp>(op)));
+            return WalkResult(failure(isa<math::IPowIOp>(op)));
           })
           .wasInterrupted()) {
     OpPassManager powers(ModuleOp::getOperationName());
@@ -149,26 +162,24 @@ void ExpandMath::runOnOperation() {
     if (failed(runPipeline(powers, getOperation())))
       return signalPassFailure();
   }
+}
 
+LogicalResult ExpandMath::expandFloats() {
+  MLIRContext *context = &getContext();
   SmallVector<Operation *> ops;
   getOperation().walk([&](Operation *op) {
     if (mayNeedExpansion(op))
       ops.push_back(op);
   });
   if (ops.empty())
-    return;
+    return success();
 
   RewritePatternSet patterns(context);
   patterns.add<WidenHalf>(context);
-  patterns.add(expandPower);
-  patterns.add(expandLog10);
-  populateFloat64SeriesPatterns(patterns);
+  patterns.add(expandIntegerPower);
+  patterns.add(expandSinCos);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  populateMathPolynomialApproximationPatterns(patterns,
-                                              [](StringRef) { return true; });
-  math::populateExpansionPatterns(patterns,
-                                  {"acosh", "asinh", "atanh", "clampf", "cosh",
-                                   "exp2", "rsqrt", "sinh", "tan"});
+  math::populateExpansionPatterns(patterns, {"clampf", "rsqrt"});
   Target target = getCodegenOptions(getOperation()).target;
   auto needsRuntime = [&](Operation *op) {
     return isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
@@ -178,23 +189,20 @@ void ExpandMath::runOnOperation() {
     patterns.add(expandExtremum<arith::MaximumFOp, arith::MaxNumFOp>);
     patterns.add(expandExtremum<arith::MinimumFOp, arith::MinNumFOp>);
   }
-  // In soft float, a multiply and an add are faster than the two fused. An
-  // fma of the model's own must round once, though.
-  if (!target.hasF && llvm::none_of(ops, llvm::IsaPred<math::FmaOp>))
-    math::populateExpansionPatterns(patterns, {"fma"});
+
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
   if (failed(applyOpPatternsGreedily(ops, std::move(patterns), config)))
-    return signalPassFailure();
+    return failure();
 
-  WalkResult checked = getOperation().walk([](Operation *op) {
-    if (!mayNeedExpansion(op) || isSupported(op))
+  SymbolTable symbols(getOperation());
+  WalkResult checked = getOperation().walk([&](Operation *op) {
+    if (!mayNeedExpansion(op) || isSupported(op) || callRuntime(op, symbols))
       return WalkResult::advance();
     emitError(op->getLoc(), "cannot compile ")
         << op->getName() << " to " << op->getResult(0).getType()
         << "; compute it in f32";
     return WalkResult::interrupt();
   });
-  if (checked.wasInterrupted())
-    signalPassFailure();
+  return failure(checked.wasInterrupted());
 }

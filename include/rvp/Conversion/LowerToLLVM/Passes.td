@@ -8,13 +8,13 @@ include "mlir/Pass/PassBase.td"
 def ExpandMath : Pass<"rvp-expand-math", "mlir::ModuleOp"> {
   let summary = "Rewrite what LLVM would call the C library for";
   let description = [{
-    Transcendental functions become upstream's polynomials in `f32`, through
-    which `f16` and `bf16` go too, and Taylor series in `f64`. Rounding, square
-    root and remainder are left to LLVM and the runtime, which are exact.
+    Transcendental functions become calls of the runtime's, which have the names
+    that C gives them. `f16` and `bf16` go through `f32`. Rounding, square root
+    and remainder are left to LLVM and the runtime, which are exact.
   }];
   let dependentDialects = [
-    "mlir::arith::ArithDialect", "mlir::math::MathDialect",
-    "mlir::scf::SCFDialect"];
+    "mlir::arith::ArithDialect", "mlir::func::FuncDialect",
+    "mlir::math::MathDialect", "mlir::scf::SCFDialect"];
 }
 
 def FlattenConstants : Pass<"rvp-flatten-constants", "mlir::ModuleOp"> {
