@@ -57,6 +57,31 @@ static void readHalo(ImplicitLocOpBuilder &builder, ConvOp op,
   op.setPadding({problem.rows.padding, problem.columns.padding});
 }
 
+/// Tiles have their strides in their code, so an operand whose strides are not
+/// known goes through a buffer of its own.
+static void fixStrides(ConvOp op) {
+  std::ignore = memref::foldMemRefCast(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value given = operand.get();
+    auto type = cast<MemRefType>(given.getType());
+    if (ShapedType::isStaticShape(type.getStridesAndOffset().first))
+      continue;
+    auto builder =
+        OpBuilder::atBlockBegin(&op->getParentOfType<func::FuncOp>().front());
+    Value dense = memref::AllocOp::create(
+        builder, op.getLoc(),
+        MemRefType::get(type.getShape(), type.getElementType()));
+    operand.set(dense);
+    if (op.isDpsInit(&operand)) {
+      builder.setInsertionPointAfter(op);
+      createCopy(builder, op.getLoc(), dense, given);
+    } else {
+      builder.setInsertionPoint(op);
+      createCopy(builder, op.getLoc(), given, dense);
+    }
+  }
+}
+
 namespace {
 struct Tile : rvp::impl::TileBase<Tile> {
   using Base::Base;
@@ -65,6 +90,7 @@ struct Tile : rvp::impl::TileBase<Tile> {
     func::FuncOp function = getEntryFunction(getOperation());
     if (!function)
       return signalPassFailure();
+    function.walk(fixStrides);
     NetworkPlanner planner(function, getCodegenOptions(function));
     if (planner.contractions.empty())
       return;

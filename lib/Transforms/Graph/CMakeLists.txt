@@ -1,4 +1,5 @@
 rvp_add_library(RVPGraphTransforms USES_MLIR
+  ClampIndices.cpp
   ConstantData.cpp
   DropUnitDims.cpp
   Evaluator.cpp
@@ -24,5 +25,6 @@ rvp_add_library(RVPGraphTransforms USES_MLIR
   StorageTypes.cpp
   Tabulate.cpp
   TensorOps.cpp
+  TosaOps.cpp
 
   LINK RVPDialect)

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
@@ -58,11 +59,40 @@ static std::optional<Interval> boundScaled(Interval value, Interval multiplier,
   return range;
 }
 
+std::optional<Interval> IntegerRanges::inferInduction(LoopLikeOpInterface loop,
+                                                      Value variable) {
+  auto variables = loop.getLoopInductionVars();
+  auto counted = dyn_cast<scf::ForOp>(*loop);
+  if (!variables || !llvm::is_contained(*variables, variable) ||
+      (counted && counted.getUnsignedCmp()))
+    return std::nullopt;
+  size_t position = llvm::find(*variables, variable) - variables->begin();
+  auto bound = [&](const std::optional<SmallVector<OpFoldResult>> &all) {
+    if (std::optional<int64_t> value = getConstantIntValue((*all)[position]))
+      return Interval{*value, *value};
+    return get(cast<Value>((*all)[position]));
+  };
+  Interval first = bound(loop.getLoopLowerBounds()),
+           end = bound(loop.getLoopUpperBounds()),
+           step = bound(loop.getLoopSteps());
+  // The count must not wrap, also where an index has 32 bits.
+  if (!first.fits(31) || !end.fits(31) || !step.fits(31) || step.min < 1 ||
+      end.max <= first.min ||
+      !Interval{0, end.max + step.max}.fits(getWidth(variable)))
+    return std::nullopt;
+  int64_t last = end.max - 1;
+  if (first.min == first.max && step.min == step.max)
+    last -= (last - first.min) % step.min;
+  return Interval{first.min, last};
+}
+
 std::optional<Interval> IntegerRanges::inferArgument(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   unsigned index = argument.getArgNumber();
   if (auto conv = dyn_cast<ConvOp>(owner); conv && index > 0)
     return scan(conv.getParameters()[index - 1]);
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(owner))
+    return inferInduction(loop, argument);
   auto generic = dyn_cast<linalg::GenericOp>(owner);
   if (!generic || !generic.hasPureTensorSemantics() ||
       index >= generic.getNumDpsInputs())
@@ -164,6 +194,10 @@ ConstantIntRanges IntegerRanges::lookup(Value value) {
   std::optional<ConstantIntRanges> range;
   if (depth < kMaxDepth || getConstantWord(value))
     range = infer(value);
+  // An index may have only 32 bits, in which a larger one would have wrapped.
+  if (range && value.getType().isIndex() &&
+      !(range->smin().isSignedIntN(32) && range->smax().isSignedIntN(32)))
+    range.reset();
   return known
       .try_emplace(value,
                    range.value_or(ConstantIntRanges::maxRange(getWidth(value))))

@@ -10,6 +10,7 @@ void rvp::buildImportPipeline(OpPassManager &pm) {
   OpPassManager &function = pm.nest<func::FuncOp>();
   function.addPass(createMakeSignless());
   function.addPass(createGeneralize());
+  function.addPass(createClampIndices());
   function.addPass(createDropUnitDims());
   function.addPass(createFoldConstants());
   function.addPass(createCanonicalizerPass());

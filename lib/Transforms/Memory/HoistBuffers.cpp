@@ -1,6 +1,7 @@
 //===- HoistBuffers.cpp - Make every address static -----------------------===//
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "rvp/Transforms/Memory/Buffers.h"
 #include "rvp/Transforms/Memory/Passes.h"
@@ -90,14 +91,40 @@ static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
   return success();
 }
 
+/// Copies the buffer that `select` picks to a fixed home. Canonicalization
+/// makes such ops of branches that only yield.
+static LogicalResult pinSelectedBuffer(arith::SelectOp select) {
+  if (!isa<BaseMemRefType>(select.getType()))
+    return success();
+  if (failed(checkStatic(select)))
+    return failure();
+  IRRewriter rewriter(select);
+  Value home = allocateLike(rewriter, select);
+  auto copyFrom = [&](Value source) {
+    return [=](OpBuilder &body, Location loc) {
+      memref::CopyOp::create(body, loc, source, home);
+      scf::YieldOp::create(body, loc);
+    };
+  };
+  scf::IfOp::create(rewriter, select.getLoc(), select.getCondition(),
+                    copyFrom(select.getTrueValue()),
+                    copyFrom(select.getFalseValue()));
+  rewriter.replaceOp(select, rewriter.createOrFold<memref::CastOp>(
+                                 select.getLoc(), select.getType(), home));
+  return success();
+}
+
 namespace {
 struct HoistBuffers : rvp::impl::HoistBuffersBase<HoistBuffers> {
   void runOnOperation() override {
     func::FuncOp entry = getEntryFunction(getOperation());
     if (!entry)
       return signalPassFailure();
-    WalkResult pinned = entry.walk([](RegionBranchOpInterface branch) {
-      return WalkResult(pinCarriedBuffers(branch));
+    WalkResult pinned = entry.walk([](Operation *op) -> WalkResult {
+      if (auto select = dyn_cast<arith::SelectOp>(op))
+        return pinSelectedBuffer(select);
+      auto branch = dyn_cast<RegionBranchOpInterface>(op);
+      return branch ? pinCarriedBuffers(branch) : success();
     });
     if (pinned.wasInterrupted())
       return signalPassFailure();

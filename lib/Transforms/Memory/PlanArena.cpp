@@ -64,6 +64,21 @@ static void restoreUnused(func::FuncOp entry, StringRef list, StringRef role) {
   }
 }
 
+/// Lifetimes follow views alone, so any other way to a buffer would let a live
+/// one be overwritten.
+static LogicalResult checkRootsAreKnown(func::FuncOp entry) {
+  WalkResult walk = entry.walk([](Operation *op) -> WalkResult {
+    for (Value operand : op->getOperands())
+      if (isa<BaseMemRefType>(operand.getType()) &&
+          !isa_and_nonnull<memref::AllocOp, memref::GetGlobalOp>(
+              getRootBuffer(operand).getDefiningOp()))
+        return emitError(op->getLoc(), "cannot plan the arena: a buffer of ")
+               << op->getName() << " is no view of an allocation or a constant";
+    return success();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 namespace {
 /// The stretches of the arena that buffers need. Step 0 is before the first op,
 /// and the last step after the last op.
@@ -169,7 +184,7 @@ std::vector<int64_t> Lifetimes::getLiveBytes() const {
 
 void PlanArena::runOnOperation() {
   func::FuncOp entry = getEntryFunction(getOperation());
-  if (!entry)
+  if (!entry || failed(checkRootsAreKnown(entry)))
     return signalPassFailure();
   CodegenOptions options = getCodegenOptions(entry);
   restoreUnused(entry, kInputsAttr, kInputAttr);
@@ -191,6 +206,12 @@ void PlanArena::runOnOperation() {
   Lifetimes lifetimes(entry, options);
   lifetimes.mergeInPlace();
   ArenaPlan plan = planArena(lifetimes.ranges);
+  if (stateBytes + plan.bytes > kMaxArenaBytes) {
+    emitError(entry.getLoc(), "the arena needs ")
+        << stateBytes + plan.bytes << " bytes, over the limit of "
+        << kMaxArenaBytes << " that the code can address; use smaller tensors";
+    return signalPassFailure();
+  }
   for (auto [buffer, range] : lifetimes.rangeOf)
     record(buffer.getDefiningOp(), kOffsetAttr,
            stateBytes + plan.offsets[range]);

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Value.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "rvp/Transforms/Graph/Interval.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -23,6 +24,8 @@ public:
 private:
   mlir::ConstantIntRanges lookup(mlir::Value value);
   std::optional<mlir::ConstantIntRanges> infer(mlir::Value value);
+  std::optional<Interval> inferInduction(mlir::LoopLikeOpInterface loop,
+                                         mlir::Value variable);
   std::optional<Interval> inferArgument(mlir::BlockArgument argument);
   std::optional<Interval> inferTensor(mlir::Value tensor);
 

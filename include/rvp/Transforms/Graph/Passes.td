@@ -39,7 +39,8 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
 def LowerTosa : Pass<"rvp-lower-tosa", "mlir::ModuleOp"> {
   let summary = "Lower TOSA to linalg, tensor, arith, scf and ml_program";
   let description = [{
-    Runs upstream's conversions, and covers what they leave out.
+    Runs upstream's conversions, and covers what they leave out or get wrong:
+    `rescale`, `scatter`, `resize` and the extremes of floats.
     `tosa.apply_scale` stays whole. `i4` and `i48` tensors are widened to `i8`
     and `i64`. Whatever has no lowering is refused in one error.
   }];
@@ -71,6 +72,16 @@ def Generalize : Pass<"rvp-generalize", "mlir::func::FuncOp"> {
                            "mlir::linalg::LinalgDialect",
                            "mlir::math::MathDialect",
                            "mlir::tensor::TensorDialect"];
+}
+
+def ClampIndices : Pass<"rvp-clamp-indices", "mlir::func::FuncOp"> {
+  let summary = "Keep every run-time index inside its tensor";
+  let description = [{
+    Bare metal has nowhere to report a bad index to. Unless its range is proved,
+    the index of an element, and the offset and stride of a slice, are clamped
+    so that all of the access lies inside the tensor.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
 }
 
 def DropUnitDims : Pass<"rvp-drop-unit-dims", "mlir::func::FuncOp"> {

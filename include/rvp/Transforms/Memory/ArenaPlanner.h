@@ -13,6 +13,10 @@ namespace rvp {
 /// Every offset in the arena is a multiple of this.
 constexpr int64_t kArenaAlignment = 8;
 
+/// RV32 has signed offsets, and RV64 code reaches data within 2 GiB. This
+/// leaves room for the largest model's code and constants beside the arena.
+constexpr int64_t kMaxArenaBytes = int64_t(1536) << 20;
+
 /// A buffer that is in use from step `first` to step `last`, both included.
 struct LiveRange {
   int64_t bytes = 0;

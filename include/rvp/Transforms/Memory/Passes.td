@@ -48,11 +48,12 @@ def BindEntry : Pass<"rvp-bind-entry", "mlir::ModuleOp"> {
 def HoistBuffers : Pass<"rvp-hoist-buffers", "mlir::ModuleOp"> {
   let summary = "Move every allocation to the top of the entry function";
   let description = [{
-    A buffer that a loop carries or a branch yields is copied into a buffer of
-    its own, so that every address is known at compile time. A buffer of dynamic
-    size is refused.
+    A buffer that a loop carries, a branch yields or a select picks is copied
+    into a buffer of its own, so that every address is known at compile time. A
+    buffer of dynamic size is refused.
   }];
-  let dependentDialects = ["mlir::memref::MemRefDialect"];
+  let dependentDialects = ["mlir::memref::MemRefDialect",
+                           "mlir::scf::SCFDialect"];
 }
 
 def ForwardCopies : Pass<"rvp-forward-copies", "mlir::ModuleOp"> {
