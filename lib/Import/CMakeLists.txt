@@ -37,11 +37,13 @@ rvp_add_library(RVPImport USES_MLIR
   Operators/Slice.cpp
   ParserGuard.cpp
   Quantization.cpp
+  Rescaling.cpp
   Scalar.cpp
   TFLite.cpp
   TensorBuilder.cpp
   Unary.cpp
   Variables.cpp
+  Weights.cpp
   Window.cpp
   LINK RVPDialect)
 add_dependencies(RVPImport RVPImportSchemaGen)

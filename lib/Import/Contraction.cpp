@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace rvp::tflite {
@@ -17,76 +19,6 @@ Contraction getMatrixProduct(TensorBuilder &builder, Value input,
   product.input = {input, {loop[0], loop[2]}};
   product.weights = {weights, {loop[1], loop[2]}};
   return product;
-}
-
-LogicalResult checkWeightType(Layer &layer, const Operand &input,
-                              const Operand &weights,
-                              ArrayRef<TensorType> integerTypes) {
-  if (!input.isFloat())
-    return layer.checkType(weights, integerTypes);
-  if (isNarrow(weights.getType()) || weights.getType() == TensorType::INT4)
-    return layer.refuse(
-        "float32 activations with {0} weights are dynamic-range "
-        "quantisation, which is not supported; convert the model "
-        "with a representative data set, or leave it in float32",
-        toString(weights.getType()));
-  return layer.checkType(weights, TensorType::FLOAT32);
-}
-
-LogicalResult setUpWeights(Layer &layer, Contraction &contraction,
-                           const Operand &input, const Operand &weights,
-                           const Operand &bias, int64_t channelAxis,
-                           PerTensor perTensor) {
-  using T = TensorType;
-  SmallVector<T> weightTypes = {T::INT8, T::INT4}, biasTypes = {T::INT32};
-  if (input.getType() == T::UINT8) {
-    weightTypes = {T::UINT8};
-    perTensor = PerTensor::InFloat;
-  } else if (input.getType() == T::INT16) {
-    biasTypes = {T::INT64, T::INT32, T::INT16};
-  } else if (input.isFloat()) {
-    biasTypes = {T::FLOAT32};
-  }
-  if (failed(checkWeightType(layer, input, weights, weightTypes)))
-    return failure();
-  int64_t channels = weights.getShape()[channelAxis];
-  if (bias) {
-    if (failed(layer.checkType(bias, biasTypes)))
-      return failure();
-    if (countElements(bias.getShape()) != channels)
-      return layer.checkShape(bias, channels);
-    contraction.bias = layer.reshape(bias.value, channels);
-  }
-  if (input.isFloat())
-    return success();
-
-  Quantization in = contraction.inputQuantization =
-      layer.getQuantization(input);
-  Quantization out = contraction.outputQuantization =
-      layer.getOutputQuantization();
-  contraction.weightQuantization = {weightTypes.front()};
-  contraction.isWide =
-      input.getType() == T::INT16 && (!bias || bias.getType() != T::INT32);
-  ArrayRef<float> scales = weights.tensor->scales;
-  if (scales.size() == 1 && perTensor == PerTensor::InFloat) {
-    contraction.weightQuantization.zeroPoint =
-        layer.getZeroPoint(*weights.tensor);
-    contraction.multipliers = {
-        layer.getMultiplier(double(in.scale * scales.front()) / out.scale)};
-    return success();
-  }
-  if (scales.size() != 1 && (int64_t(scales.size()) != channels ||
-                             weights.tensor->quantizedAxis != channelAxis ||
-                             input.getType() == T::UINT8))
-    return layer.refuse("'{0}' must have one scale, or if it is int8 one for "
-                        "each of the {1} channels "
-                        "along axis {2}, but has {3} along axis {4}",
-                        weights.tensor->name, channels, channelAxis,
-                        scales.size(), weights.tensor->quantizedAxis);
-  for (float scale : scales)
-    contraction.multipliers.push_back(
-        layer.getMultiplier(double(in.scale) * scale / out.scale));
-  return success();
 }
 
 /// Returns the largest sum of the sizes of one channel's weights.
@@ -203,32 +135,43 @@ static Value requantize(Layer &layer, Value sums,
   };
   if (multipliers.size() == 1)
     return layer.map(sums, [&, m = multipliers.front()](Scalar x) {
+      Scalar shifted = shiftsFit ? x : shiftLeftBounded(x, leftShift(m));
       return out.store(
-          applyScale(x << leftShift(m), m.significand, rightShift(m), rounding),
-          range);
+          applyScale(shifted, m.significand, rightShift(m), rounding), range);
     });
-  return layer.map({sums, perChannel(layer, multipliers, 32, leftShift),
-                    perChannel(layer, multipliers, 32,
-                               [](Multiplier m) { return m.significand; }),
-                    perChannel(layer, multipliers, 8, rightShift)},
-                   [&](Scalars x) {
-                     return out.store(
-                         applyScale(x[0] << x[1], x[2], x[3], rounding), range);
-                   });
+  return layer.map(
+      {sums, perChannel(layer, multipliers, 32, leftShift),
+       perChannel(layer, multipliers, 32,
+                  [](Multiplier m) { return m.significand; }),
+       perChannel(layer, multipliers, 8, rightShift)},
+      [&](Scalars x) {
+        Scalar shifted = shiftsFit ? x[0] : shiftLeftBounded(x[0], x[1]);
+        return out.store(applyScale(shifted, x[2], x[3], rounding), range);
+      });
 }
 
 /// Requantises 64-bit accumulators, with a 16-bit significand and one rounding.
-static Value requantizeWide(Layer &layer, Value sums,
+/// None is larger than `bound`.
+static Value requantizeWide(Layer &layer, Value sums, int64_t bound,
                             ArrayRef<Multiplier> multipliers,
                             const Quantization &out, Range range) {
+  constexpr int64_t kLargestSum = int64_t(1) << 47, kLargestResult = 1 << 30;
   // Shifting by one less and then by one rounds without a 64-bit constant.
-  auto shift = [](Multiplier m) { return 14 - m.exponent; };
-  auto finish = [&](Scalar halves) {
-    return out.store(((halves + 1) >> 1).toInt(32), range);
+  auto shift = [](Multiplier m) { return std::max(14 - m.exponent, 0); };
+  bool resultsFit = llvm::all_of(multipliers, [&](Multiplier m) {
+    return std::ldexp(double(bound), m.exponent) < kLargestResult;
+  });
+  auto scale = [&](Scalar sum, const Term &significand, const Term &amount) {
+    if (bound > kLargestSum)
+      sum = clamp(sum, -kLargestSum, kLargestSum);
+    Scalar result = (((sum * significand) >> amount) + 1) >> 1;
+    if (!resultsFit)
+      result = clamp(result, -kLargestResult, kLargestResult);
+    return out.store(result.toInt(32), range);
   };
   if (multipliers.size() == 1)
     return layer.map(sums, [&, m = multipliers.front()](Scalar x) {
-      return finish((x * m.getShortSignificand()) >> shift(m));
+      return scale(x, m.getShortSignificand(), shift(m));
     });
   return layer.map(
       {sums,
@@ -236,8 +179,8 @@ static Value requantizeWide(Layer &layer, Value sums,
                   [](Multiplier m) { return m.getShortSignificand(); }),
        perChannel(layer, multipliers, 8, shift)},
       [&](Scalars x) {
-        Scalar product = x[0] * x[1].toInt(64, /*isUnsigned=*/true);
-        return finish(product >> x[2].toInt(64, /*isUnsigned=*/true));
+        Scalar significand = x[1].toInt(64, /*isUnsigned=*/true);
+        return scale(x[0], significand, x[2].toInt(64, /*isUnsigned=*/true));
       });
 }
 
@@ -261,7 +204,7 @@ static Value buildFloat(Layer &layer, const Contraction &contraction,
     return layer.map({sums, contraction.bias}, [&](Scalars x) {
       return activate(x[0] + x[1], activation);
     });
-  if (activation == Activation::NONE)
+  if (!contraction.isActivated)
     return sums;
   return layer.map(sums, [&](Scalar x) { return activate(x, activation); });
 }
@@ -281,11 +224,10 @@ Value buildContraction(Layer &layer, const Contraction &contraction,
                  "take one below 2^14",
                  exponent);
   // Where the weights prove that 32 bits are enough, the result is the same.
-  int64_t bound =
-      contraction.isWide || exponent > 0 ? getAccumulatorBound(contraction) : 0;
+  int64_t bound = getAccumulatorBound(contraction);
   bool shiftsFit = Multiplier{0, exponent}.shiftFits(bound);
   unsigned bits =
-      contraction.isWide && !(bound <= INT32_MAX && shiftsFit) ? 64 : 32;
+      bound > INT32_MAX || (contraction.isWide && !shiftsFit) ? 64 : 32;
 
   auto center = [&](Scalar x, const Quantization &quantization) {
     return x.toInt(bits, isUnsigned(quantization.type)) -
@@ -302,8 +244,18 @@ Value buildContraction(Layer &layer, const Contraction &contraction,
 
   const Quantization &out = contraction.outputQuantization;
   Range range = out.getActivationRange(activation);
-  if (bits == 64)
-    return requantizeWide(layer, sums, multipliers, out, range);
+  if (bits == 64) {
+    Value wide = requantizeWide(layer, sums, bound, multipliers, out, range);
+    if (contraction.isWide)
+      return wide;
+    // The reference's bits hold for each sum that does not wrap there.
+    Value low = layer.map(sums, [](Scalar x) { return x.toInt(32); });
+    Value narrow = requantize(layer, low, multipliers, Rounding::Double,
+                              exponent <= 0, out, range);
+    return layer.map({sums, narrow, wide}, [](Scalars x) {
+      return select(x[0].toInt(32).toInt(64) == x[0], x[1], x[2]);
+    });
+  }
   if (contraction.isWide)
     for (Multiplier &multiplier : multipliers)
       multiplier.significand = multiplier.getShortSignificand() << 16;

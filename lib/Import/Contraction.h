@@ -17,8 +17,11 @@ struct Contraction {
   int64_t numChannelDims = 1;
   Access input;
   Access weights;
-  /// Null, or a vector of the accumulator's type or a narrower one.
+  /// Null, or a vector.
   Value bias;
+
+  /// Whether floats pass an activation, which at least makes them finite.
+  bool isActivated = true;
 
   // The rest is for integers.
   Quantization inputQuantization{};
@@ -32,26 +35,6 @@ struct Contraction {
 
 Value buildContraction(Layer &layer, const Contraction &contraction,
                        Activation activation);
-
-/// How a kernel of the reference treats weights with one scale.
-enum class PerTensor : uint8_t {
-  /// As if each channel had that scale; their zero point is ignored.
-  AsPerChannel,
-  /// With their zero point, and with the product of the scales in float32.
-  InFloat,
-};
-
-/// Checks the types of a layer with weights and fills in the bias and the
-/// quantisation. `weights` has its channels along `channelAxis`.
-LogicalResult setUpWeights(Layer &layer, Contraction &contraction,
-                           const Operand &input, const Operand &weights,
-                           const Operand &bias, int64_t channelAxis,
-                           PerTensor perTensor);
-
-/// Refuses float activations with integer weights.
-LogicalResult checkWeightType(Layer &layer, const Operand &input,
-                              const Operand &weights,
-                              ArrayRef<TensorType> integerTypes);
 
 /// Returns `input * weights^T` of two matrices, with the rest left to fill in.
 Contraction getMatrixProduct(TensorBuilder &builder, Value input,

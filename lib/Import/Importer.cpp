@@ -4,6 +4,7 @@
 
 #include "ConstantFolding.h"
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "rvp/Dialect/RVP/Annotations.h"
@@ -43,8 +44,11 @@ static std::string checkStoredShape(const Tensor &tensor) {
 static DenseElementsAttr decodeConstant(MLIRContext *context,
                                         const Tensor &tensor) {
   RankedTensorType type = getStoredType(context, tensor);
-  if (tensor.type == TensorType::BOOL)
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(tensor.data));
+  if (tensor.type == TensorType::BOOL) {
+    // Anything but an ArrayRef would be taken for one element.
+    SmallVector<bool> values(tensor.data.begin(), tensor.data.end());
+    return DenseElementsAttr::get(type, ArrayRef<bool>(values));
+  }
   if (tensor.type == TensorType::INT4) {
     SmallVector<int8_t> values(type.getNumElements());
     for (auto [i, value] : llvm::enumerate(values))
@@ -78,9 +82,7 @@ Value Importer::read(const Subgraph &graph, int32_t index, Frame &frame,
     return refuse(cause);
   if (tensor.isVariable) {
     RankedTensorType type = getStoredType(builder.getContext(), tensor);
-    // TFLite Micro clears only int8 state to its zero point.
-    bool hasZeroPoint =
-        tensor.type == TensorType::INT8 && !tensor.zeroPoints.empty();
+    bool hasZeroPoint = isNarrow(tensor.type) && !tensor.zeroPoints.empty();
     TypedAttr zero = builder.getNumber(
         type.getElementType(),
         hasZeroPoint ? int64_t(tensor.zeroPoints.front()) : 0);
@@ -168,6 +170,11 @@ LogicalResult Importer::checkSignature(Layer &layer, const OperatorInfo &info) {
         {Opcode::BROADCAST_ARGS, Opcode::CONCATENATION}, info.opcode);
     if (main.value && !takesEmpty && countElements(main.getShape()) == 0)
       return layer.refuse("'{0}' has no elements", main.tensor->name);
+    bool computes = info.code == Code::Packed || info.code == Code::Scalar ||
+                    info.opcode == Opcode::ABS;
+    if ((toSet(main.getType()) & kIndex) && computes &&
+        info.opcode != Opcode::CAST && failed(checkWideScales(layer)))
+      return failure();
     if (!outputTypes)
       outputTypes = toSet(main.getType());
   }
@@ -254,7 +261,9 @@ void Importer::importOperator(const Subgraph &graph, const Operator &op,
     inputs.push_back(index < 0 ? Operand()
                                : Operand{&graph.tensors[index],
                                          read(graph, index, frame, defect)});
-  Layer layer(*this, builder, op, graph, std::move(inputs));
+  auto outputs = llvm::map_to_vector<6>(
+      op.outputs, [&](int32_t index) { return &graph.tensors[index]; });
+  Layer layer(*this, builder, op, std::move(inputs), std::move(outputs));
   bool isImported = succeeded(importLayer(layer, op, defect));
   for (auto [i, index] : llvm::enumerate(op.outputs)) {
     const Tensor &tensor = graph.tensors[index];
@@ -302,8 +311,8 @@ SmallVector<Value> Importer::importSubgraph(const Subgraph &graph,
   return results;
 }
 
-FailureOr<SmallVector<Value>> Importer::call(Layer &caller, int64_t index,
-                                             ArrayRef<Value> arguments) {
+FailureOr<SmallVector<Operand>> Importer::call(Layer &caller, int64_t index,
+                                               ArrayRef<Operand> arguments) {
   if (index < 0 || index >= int64_t(graphs.size()))
     return caller.refuse("it calls subgraph {0}, but there are {1}", index,
                          graphs.size());
@@ -311,13 +320,13 @@ FailureOr<SmallVector<Value>> Importer::call(Layer &caller, int64_t index,
   if (graph.inputs.size() != arguments.size())
     return caller.refuse("it passes {0} inputs to a subgraph that takes {1}",
                          arguments.size(), graph.inputs.size());
+  SmallVector<Value> values;
   for (auto [input, argument] : llvm::zip_equal(graph.inputs, arguments)) {
     const Tensor &tensor = graph.tensors[input];
-    if (!getBitWidth(tensor.type) ||
-        getElementTypeOrSelf(argument) !=
-            getElementType(builder.getContext(), tensor.type))
+    if (argument.getType() != tensor.type)
       return caller.refuse("it passes another type than {0} as '{1}'",
                            toString(tensor.type), tensor.name);
+    values.push_back(rescale(caller, argument, tensor));
   }
   if (depth == kMaxModelNesting)
     return caller.refuse(
@@ -328,11 +337,14 @@ FailureOr<SmallVector<Value>> Importer::call(Layer &caller, int64_t index,
     return failure();
   size_t numRefusals = refusals.size();
   ++depth;
-  SmallVector<Value> results = importSubgraph(graph, arguments);
+  SmallVector<Value> results = importSubgraph(graph, values);
   --depth;
   if (refusals.size() != numRefusals || llvm::is_contained(results, Value()))
     return failure();
-  return results;
+  SmallVector<Operand> outputs;
+  for (auto [output, result] : llvm::zip_equal(graph.outputs, results))
+    outputs.push_back({&graph.tensors[output], result});
+  return outputs;
 }
 
 bool Importer::isOverLimit() const { return numOperators > kMaxModelOperators; }
@@ -350,9 +362,10 @@ DenseElementsAttr Importer::evaluate(Value tensor) {
   return evaluateTensor(tensor, foldingBudget);
 }
 
-DictionaryAttr Importer::describe(const Tensor &tensor) {
+DictionaryAttr Importer::describe(const Tensor &tensor, StringRef name) {
   NamedAttrList attrs;
-  attrs.set(kNameAttr, builder.getStringAttr(tensor.name));
+  attrs.set(kNameAttr,
+            builder.getStringAttr(name.empty() ? tensor.name : name));
   if (isUnsigned(tensor.type) && tensor.type != TensorType::BOOL)
     attrs.set(kUnsignedAttr, builder.getUnitAttr());
   if ((toSet(tensor.type) & (kQuantized | kInt32)) &&
@@ -367,11 +380,12 @@ DictionaryAttr Importer::describe(const Tensor &tensor) {
   return attrs.getDictionary(builder.getContext());
 }
 
-LogicalResult Importer::importMain() {
-  const Subgraph &graph = graphs.front();
+LogicalResult Importer::importEntry(const EntryPoint &entry,
+                                    StringRef functionName) {
+  const Subgraph &graph = graphs[entry.subgraph];
   builder.setInsertionPointToEnd(module.getBody());
-  auto function =
-      func::FuncOp::create(builder, "main", builder.getFunctionType({}, {}));
+  auto function = func::FuncOp::create(builder, functionName,
+                                       builder.getFunctionType({}, {}));
   Block *body = function.addEntryBlock();
   builder.setInsertionPointToEnd(body);
 
@@ -399,12 +413,14 @@ LogicalResult Importer::importMain() {
   func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
   function.setType(builder.getFunctionType(body->getArgumentTypes(),
                                            ValueRange(results).getTypes()));
-  auto describeAll = [&](ArrayRef<int32_t> indices) {
-    return llvm::map_to_vector(
-        indices, [&](int32_t index) { return describe(graph.tensors[index]); });
+  auto describeAll = [&](ArrayRef<int32_t> indices,
+                         const EntryPoint::Names &names) {
+    return llvm::map_to_vector(indices, [&](int32_t index) {
+      return describe(graph.tensors[index], names.lookup(index));
+    });
   };
-  function.setAllArgAttrs(describeAll(graph.inputs));
-  function.setAllResultAttrs(describeAll(graph.outputs));
+  function.setAllArgAttrs(describeAll(graph.inputs, entry.inputNames));
+  function.setAllResultAttrs(describeAll(graph.outputs, entry.outputNames));
 
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
     if (isOpTriviallyDead(&op))

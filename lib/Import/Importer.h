@@ -14,19 +14,19 @@ namespace rvp::tflite {
 
 struct OperatorInfo;
 
-/// Builds `@main`, with every subgraph that it calls inlined. A refused layer
-/// does not stop the import, so that one message can list them all.
+/// Builds one function, with every subgraph that it calls inlined. A refused
+/// layer does not stop the import, so that one message can list them all.
 class Importer {
 public:
   Importer(ArrayRef<Subgraph> graphs, mlir::ModuleOp module);
 
   /// Fails if anything was refused.
-  LogicalResult importMain();
+  LogicalResult importEntry(const EntryPoint &entry, StringRef functionName);
   ArrayRef<std::string> getRefusals() const { return refusals.getArrayRef(); }
 
   /// Inlines a subgraph on behalf of `caller`, and returns its outputs.
-  FailureOr<SmallVector<Value>> call(Layer &caller, int64_t index,
-                                     ArrayRef<Value> arguments);
+  FailureOr<SmallVector<Operand>> call(Layer &caller, int64_t index,
+                                       ArrayRef<Operand> arguments);
   /// Counts `count` unrolled operators against the limit.
   LogicalResult countOperators(Layer &layer, int64_t count);
   /// Returns the value of a tensor that depends on constants alone, or null.
@@ -48,7 +48,7 @@ private:
   Value read(const Subgraph &graph, int32_t index, Frame &frame,
              std::string &defect);
   Value createPlaceholder(const Tensor &tensor);
-  mlir::DictionaryAttr describe(const Tensor &tensor);
+  mlir::DictionaryAttr describe(const Tensor &tensor, StringRef name);
   bool isOverLimit() const;
 
   ArrayRef<Subgraph> graphs;

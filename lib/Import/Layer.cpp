@@ -106,6 +106,17 @@ LogicalResult Layer::checkSameQuantization(const Operand &operand) {
                 in.zeroPoint);
 }
 
+LogicalResult Layer::checkSymmetricInt16() {
+  SmallVector<const Tensor *> tensors = outputs;
+  for (const Operand &input : inputs)
+    tensors.push_back(input.tensor);
+  for (const Tensor *tensor : tensors)
+    if (tensor && tensor->type == TensorType::INT16 && getZeroPoint(*tensor))
+      return refuse("'{0}' is int16 and must have zero point 0, but has {1}",
+                    tensor->name, getZeroPoint(*tensor));
+  return success();
+}
+
 FailureOr<Shape> Layer::getIntegers(size_t index,
                                     std::optional<int64_t> count) {
   Operand operand = getInput(index);
@@ -233,6 +244,8 @@ Value Layer::dequantize(const Operand &operand) {
     return map(operand.value,
                [&](Scalar x) { return in.center(x).toFloat() * in.scale; });
   }
+  if (!llvm::all_of(tensor.scales, [](float x) { return std::isfinite(x); }))
+    reject("the scales of '{0}' must be finite", tensor.name);
   Value zeroPoints =
       constant(llvm::to_vector_of<int64_t>(tensor.zeroPoints), 32);
   return generate(operand.getShape(),
@@ -244,14 +257,19 @@ Value Layer::dequantize(const Operand &operand) {
                   });
 }
 
-Scalar Layer::storeSumOfTerms(Scalar sum, const Quantization &in,
+Scalar Layer::storeSumOfTerms(Scalar sum, int64_t count, const Quantization &in,
                               const Quantization &out) {
-  // TFLite Micro starts its sum at minus the zero point, not at 0.
   constexpr int kShift = 19;
-  Multiplier multiplier =
-      getMultiplier(in.scale / std::ldexp(double(out.scale), kShift));
-  return out.store(
-      multiply((sum - in.zeroPoint) << kShift, multiplier, INT32_MAX));
+  constexpr int kLargest = INT32_MAX >> kShift;
+  double ratio = double(in.scale) / out.scale;
+  Scalar result = multiply(
+      sum << kShift, getMultiplier(std::ldexp(ratio, -kShift)), INT32_MAX);
+  // The reference's shift would wrap a large sum.
+  if (int64_t bound = count * in.getBound(); bound > kLargest) {
+    Scalar unshifted = multiply(sum, getMultiplier(ratio), bound);
+    result = select(abs(sum) <= kLargest, result, unshifted);
+  }
+  return out.store(result);
 }
 
 } // namespace rvp::tflite

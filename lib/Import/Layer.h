@@ -45,9 +45,9 @@ struct Margins {
 class Layer : public TensorBuilder {
 public:
   Layer(Importer &importer, const TensorBuilder &builder, const Operator &op,
-        const Subgraph &graph, SmallVector<Operand> inputs)
-      : TensorBuilder(builder), importer(importer), op(op), graph(graph),
-        inputs(std::move(inputs)) {}
+        SmallVector<Operand> inputs, SmallVector<const Tensor *> outputs)
+      : TensorBuilder(builder), importer(importer), op(op),
+        inputs(std::move(inputs)), outputs(std::move(outputs)) {}
 
   Importer &getImporter() const { return importer; }
   Opcode getOpcode() const { return op.opcode; }
@@ -55,10 +55,10 @@ public:
   Operand getInput(size_t index) const {
     return index < inputs.size() ? inputs[index] : Operand();
   }
-  int64_t getNumOutputs() const { return int64_t(op.outputs.size()); }
-  const Tensor &getOutput(size_t index = 0) const {
-    return graph.tensors[op.outputs[index]];
-  }
+  void setInput(size_t index, const Operand &input) { inputs[index] = input; }
+  int64_t getNumOutputs() const { return int64_t(outputs.size()); }
+  const Tensor &getOutput(size_t index = 0) const { return *outputs[index]; }
+  void setOutput(const Tensor &output) { outputs.front() = &output; }
   Type getOutputElementType() {
     return getElementType(getContext(), getOutput().type);
   }
@@ -98,8 +98,11 @@ public:
   LogicalResult checkBroadcast(ArrayRef<Value> values);
   /// Checks that `operands` have one type and broadcast together.
   LogicalResult checkElementwise(ArrayRef<Operand> operands);
-  /// Checks that `operand` has the output's scale and zero point.
+  /// Checks that `operand` has the output's zero point, and its scale to the
+  /// 1e-6 that the interpreters ask for. Small scales can still differ.
   LogicalResult checkSameQuantization(const Operand &operand);
+  /// Checks that no int16 input or output has a zero point.
+  LogicalResult checkSymmetricInt16();
 
   /// Returns the elements of a constant input, saturated to 32 bits. There must
   /// be `count` of them, if that is given.
@@ -128,8 +131,8 @@ public:
   /// Returns the real values of a tensor with one scale, or one for each
   /// channel.
   Value dequantize(const Operand &operand);
-  /// Requantises a sum of centred int8 values, as ADD_N and CUMSUM do.
-  Scalar storeSumOfTerms(Scalar sum, const Quantization &in,
+  /// Requantises a sum of `count` centred int8 values, as ADD_N and CUMSUM do.
+  Scalar storeSumOfTerms(Scalar sum, int64_t count, const Quantization &in,
                          const Quantization &out);
 
 private:
@@ -137,8 +140,8 @@ private:
 
   Importer &importer;
   const Operator &op;
-  const Subgraph &graph;
   SmallVector<Operand> inputs;
+  SmallVector<const Tensor *> outputs;
   SmallVector<Value> results;
   std::string refusal;
 };

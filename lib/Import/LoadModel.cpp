@@ -86,9 +86,9 @@ static OwningOpRef<ModuleOp> parse(llvm::MemoryBufferRef file,
 }
 
 OwningOpRef<ModuleOp> rvp::loadModel(llvm::MemoryBufferRef file,
-                                     MLIRContext *context) {
+                                     MLIRContext *context, StringRef entry) {
   if (hasTFLiteIdentifier(file.getBuffer()))
-    return importTFLite(file, context);
+    return importTFLite(file, context, entry);
   if (failed(checkModelFile(file, context)))
     return nullptr;
   if (isBytecode(file))

@@ -267,7 +267,44 @@ Expected<Subgraph> Reader::readSubgraph(const schema::Subgraph &table) {
   return graph;
 }
 
-Expected<std::vector<Subgraph>> tflite::readModel(StringRef file) {
+static EntryPoint::Names readNames(
+    const flatbuffers::Vector<flatbuffers::Offset<schema::TensorName>> *table) {
+  EntryPoint::Names names;
+  for (int64_t i = 0; i < std::min(sizeOf(table), kMaxModelTensors); ++i)
+    names.try_emplace(table->Get(i)->tensor(), readName(table->Get(i)->name()));
+  return names;
+}
+
+static Expected<EntryPoint> readEntryPoint(const schema::Model &model,
+                                           StringRef name) {
+  SmallVector<std::string> keys;
+  for (int64_t i = 0; i < sizeOf(model.signatures()); ++i)
+    keys.push_back(readName(model.signatures()->Get(i)->key()));
+  if (keys.empty()) {
+    if (name.empty())
+      return EntryPoint();
+    return fail("the model has no signatures, so none named '{0}'; leave out "
+                "--entry",
+                name);
+  }
+
+  const auto *key = find(keys, name.empty() ? "serving_default" : name);
+  if (name.empty() && keys.size() == 1)
+    key = keys.begin();
+  if (key == keys.end())
+    return fail(
+        "the model has no signature '{0}'; choose with --entry from: {1}",
+        name.empty() ? "serving_default" : name, join(keys, ", "));
+  const schema::Signature &table = *model.signatures()->Get(key - keys.begin());
+  if (table.subgraph() >= sizeOf(model.subgraphs()))
+    return fail("the model is damaged: signature '{0}' names subgraph {1}, but "
+                "there are {2}",
+                *key, table.subgraph(), sizeOf(model.subgraphs()));
+  return EntryPoint{table.subgraph(), readNames(table.inputs()),
+                    readNames(table.outputs())};
+}
+
+Expected<Model> tflite::readModel(StringRef file, StringRef signature) {
   constexpr unsigned kSchemaVersion = 3;
   if (file.size() < 8 || !schema::ModelBufferHasIdentifier(file.data()))
     return fail("not a TFLite model: bytes 4 to 7 are not 'TFL3'");
@@ -289,12 +326,14 @@ Expected<std::vector<Subgraph>> tflite::readModel(StringRef file) {
                   "the model from before compression");
 
   Reader reader(file, model);
-  std::vector<Subgraph> graphs;
+  Model result;
+  if (Error error = readEntryPoint(model, signature).moveInto(result.entry))
+    return error;
   for (const schema::Subgraph *table : *model.subgraphs()) {
     Expected<Subgraph> graph = reader.readSubgraph(*table);
     if (!graph)
       return graph.takeError();
-    graphs.push_back(std::move(*graph));
+    result.graphs.push_back(std::move(*graph));
   }
-  return graphs;
+  return result;
 }

@@ -5,6 +5,7 @@
 
 #include "Schema_generated.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Endian.h"
@@ -65,9 +66,26 @@ struct Subgraph {
   std::vector<Operator> operators;
 };
 
-/// Returns the subgraphs, the main one first. They point into `file`, which
-/// must be aligned to 8 bytes.
-llvm::Expected<std::vector<Subgraph>> readModel(llvm::StringRef file);
+/// A subgraph that can be run by itself, as a signature describes it.
+struct EntryPoint {
+  /// By the index of the tensor.
+  using Names = llvm::DenseMap<int64_t, std::string>;
+
+  size_t subgraph = 0;
+  Names inputNames;
+  Names outputNames;
+};
+
+struct Model {
+  std::vector<Subgraph> graphs;
+  EntryPoint entry;
+};
+
+/// Reads the model, and the signature of that name. The default is
+/// `serving_default`, or the only one, or else the first subgraph. The result
+/// points into `file`, which must be aligned to 8 bytes.
+llvm::Expected<Model> readModel(llvm::StringRef file,
+                                llvm::StringRef signature);
 
 } // namespace rvp::tflite
 

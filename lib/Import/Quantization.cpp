@@ -17,6 +17,11 @@ bool isUnsigned(TensorType type) {
          type == TensorType::BOOL;
 }
 
+bool isInteger(TensorType type) {
+  return getBitWidth(type) != 0 && type != TensorType::BOOL &&
+         type != TensorType::FLOAT16 && type != TensorType::FLOAT32;
+}
+
 bool isNarrow(TensorType type) {
   return type == TensorType::INT8 || type == TensorType::UINT8 ||
          type == TensorType::INT16;
@@ -69,6 +74,12 @@ Scalar applyScale(Scalar x, const Term &significand, const Term &shift,
                                            : tosa::RoundingMode::SINGLE_ROUND)};
 }
 
+Scalar shiftLeftBounded(Scalar x, const Term &amount) {
+  constexpr int32_t kLargest = INT32_MAX - (1 << 17);
+  Scalar limit = x.like(kLargest) >> amount;
+  return clamp(x, -limit, limit) << amount;
+}
+
 Scalar multiply(Scalar x, Multiplier multiplier, int64_t bound) {
   if (multiplier.significand == 1 << 30 && multiplier.exponent == 1 &&
       bound < 1 << 30)
@@ -76,9 +87,8 @@ Scalar multiply(Scalar x, Multiplier multiplier, int64_t bound) {
   if (multiplier.shiftFits(bound))
     return applyScale(x, multiplier.significand, 31 - multiplier.exponent,
                       Rounding::Double);
-  // The reference shifts first, and that wraps.
-  return applyScale(x << multiplier.exponent, multiplier.significand, 31,
-                    Rounding::Double);
+  return applyScale(shiftLeftBounded(x, multiplier.exponent),
+                    multiplier.significand, 31, Rounding::Double);
 }
 
 int32_t multiply(int32_t x, Multiplier multiplier) {
@@ -148,11 +158,20 @@ Scalar Quantization::store(Scalar x) const {
   return store(x, tflite::getRange(type));
 }
 
+/// Works on the bits, since comparisons are calls on a core with no FPU.
+static Scalar makeFinite(Scalar x) {
+  Scalar bits = x.toBits();
+  Scalar isInfinite = (bits & INT32_MAX) == kInfinityBits;
+  return (bits - isInfinite.toInt(32, /*isUnsigned=*/true)).fromBits();
+}
+
 Scalar activate(Scalar x, Activation activation) {
   auto [low, high] = getBounds(activation);
   if (std::isfinite(low))
     x = max(x, int(low));
-  return std::isfinite(high) ? min(x, int(high)) : x;
+  if (std::isfinite(high))
+    return min(x, int(high));
+  return x.isFloat() ? makeFinite(x) : x;
 }
 
 } // namespace rvp::tflite

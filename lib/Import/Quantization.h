@@ -17,6 +17,7 @@ struct Range {
 /// Returns the values of an integer type or of bool.
 Range getRange(TensorType type);
 bool isUnsigned(TensorType type);
+bool isInteger(TensorType type);
 /// Whether `type` is int8, uint8 or int16.
 bool isNarrow(TensorType type);
 /// Extends an integer of `type` to at least 32 bits. A float stays as it is.
@@ -46,6 +47,10 @@ enum class Rounding : uint8_t {
 /// Returns `x * significand / 2^shift`, as tosa.apply_scale.
 Scalar applyScale(Scalar x, const Term &significand, const Term &shift,
                   Rounding rounding);
+/// Returns `x << amount`, or a number too large for any narrow type where that
+/// would wrap. There is room left to add a zero point.
+Scalar shiftLeftBounded(Scalar x, const Term &amount);
+
 /// TFLite's product of a 32-bit value, at most `bound` in size, and a
 /// multiplier.
 Scalar multiply(Scalar x, Multiplier multiplier, int64_t bound);
@@ -73,7 +78,8 @@ struct Quantization {
   Scalar store(Scalar x) const;
 };
 
-/// Applies a fused activation to a float or to an integer with no scale.
+/// Applies a fused activation to a float or to an integer with no scale. As in
+/// the reference, an infinity becomes the largest float.
 Scalar activate(Scalar x, Activation activation);
 
 } // namespace rvp::tflite

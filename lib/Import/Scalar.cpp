@@ -62,6 +62,10 @@ Scalar Scalar::toBits() const {
   return convert<BitcastOp>(*this, builder->getI32Type());
 }
 
+Scalar Scalar::fromBits() const {
+  return convert<BitcastOp>(*this, builder->getF32Type());
+}
+
 Scalar Scalar::floatToInt(unsigned bits) const {
   return convert<FPToSIOp>(*this, builder->getIntegerType(bits));
 }

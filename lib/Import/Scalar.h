@@ -21,6 +21,9 @@ namespace rvp::tflite {
 
 class Term;
 
+/// The bits of an infinite float32. Those of NaNs are larger.
+constexpr int32_t kInfinityBits = 0x7f800000;
+
 /// A value in a region under construction.
 class Scalar {
 public:
@@ -50,6 +53,7 @@ public:
   Scalar toFloat(unsigned bits = 32) const;
   /// Returns the bits of a float32.
   Scalar toBits() const;
+  Scalar fromBits() const;
   /// Rounds a float towards zero. It must be in range.
   Scalar floatToInt(unsigned bits = 32) const;
 

@@ -18,7 +18,8 @@
 using namespace mlir;
 
 OwningOpRef<ModuleOp> rvp::importTFLite(llvm::MemoryBufferRef file,
-                                        MLIRContext *context) {
+                                        MLIRContext *context,
+                                        StringRef signature) {
   if (failed(checkModelFile(file, context)))
     return nullptr;
   std::unique_ptr<llvm::MemoryBuffer> aligned;
@@ -27,9 +28,9 @@ OwningOpRef<ModuleOp> rvp::importTFLite(llvm::MemoryBufferRef file,
     aligned = llvm::MemoryBuffer::getMemBufferCopy(bytes);
     bytes = aligned->getBuffer();
   }
-  auto graphs = tflite::readModel(bytes);
-  if (!graphs) {
-    emitFileError(file, context) << toString(graphs.takeError());
+  auto model = tflite::readModel(bytes, signature);
+  if (!model) {
+    emitFileError(file, context) << toString(model.takeError());
     return nullptr;
   }
 
@@ -40,8 +41,9 @@ OwningOpRef<ModuleOp> rvp::importTFLite(llvm::MemoryBufferRef file,
   // The file's name stays out of the module, so that it cannot change the
   // output.
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
-  tflite::Importer importer(*graphs, *module);
-  if (failed(importer.importMain())) {
+  tflite::Importer importer(model->graphs, *module);
+  if (failed(importer.importEntry(model->entry,
+                                  signature.empty() ? "main" : signature))) {
     InFlightDiagnostic error = emitFileError(file, context)
                                << "cannot compile this model:";
     for (const std::string &refusal : importer.getRefusals())

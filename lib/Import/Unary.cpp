@@ -25,6 +25,8 @@ LogicalResult yieldSampled(Layer &layer,
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
   if (in.type == TensorType::INT16) {
+    if (failed(layer.checkSymmetricInt16()))
+      return failure();
     InterpolatedTable table(layer, in.scale, in.zeroPoint, out.scale, function);
     return yieldUnary(layer,
                       [&](Scalar x) { return table(x.toInt(32)).toInt(16); });

@@ -20,6 +20,8 @@ public:
     mlir::DenseElementsAttr initial;
     /// The value at this point of the inference, once read or written.
     Value current;
+    /// A tensor with the scale of `current`, or else of `initial`.
+    const Tensor *like = nullptr;
     /// The name of the global, if the inference needs one.
     mlir::FlatSymbolRefAttr symbol;
     /// The layer that last wrote it.

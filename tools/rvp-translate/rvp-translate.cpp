@@ -43,6 +43,11 @@ struct Flags {
                  clEnumValN(Action::ListOperators, "list-operators",
                             "Print the TFLite operators that can be imported")),
       cl::init(Action::None), cat};
+  cl::opt<std::string> entry{
+      "entry",
+      cl::desc(
+          "Signature to import (default: serving_default, or the only one)"),
+      cl::value_desc("name"), cat};
   cl::OptionCategory elfCategory{"Options of --mlir-to-elf"};
   EmitFlags emit{elfCategory};
 };
@@ -54,7 +59,7 @@ static Expected<std::string> importModel(const Flags &flags) {
     return file.takeError();
   ToolContext context(kTool, flags.input);
   mlir::OwningOpRef<mlir::ModuleOp> module =
-      importTFLite(**file, context.getContext());
+      importTFLite(**file, context.getContext(), flags.entry);
   if (!module)
     return makeError("");
   std::string text;

@@ -11,9 +11,11 @@ namespace rvp {
 
 /// Reads a TFLite flatbuffer, MLIR text or MLIR bytecode; the content tells
 /// which. The dialects that MLIR input may use must be registered in `context`.
+/// Of a TFLite model it reads only the signature `entry`, or the default one.
 /// On failure it returns null, after a diagnostic that names the file.
 mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::MemoryBufferRef file,
-                                            mlir::MLIRContext *context);
+                                            mlir::MLIRContext *context,
+                                            llvm::StringRef entry = "");
 
 } // namespace rvp
 

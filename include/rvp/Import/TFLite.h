@@ -9,12 +9,13 @@
 
 namespace rvp {
 
-/// Translates a TFLite model into a module of upstream dialects, which it
-/// loads, with one function, `@main`. Integer results equal those of TFLite
-/// Micro's reference kernels. On failure it returns null, after one diagnostic
-/// that names the file and lists every offending layer.
+/// Translates one signature of a TFLite model into a module of upstream
+/// dialects, which it loads. The one function is `@main`, or has the name of
+/// the signature if that is given. On failure it returns null, after one
+/// diagnostic that names the file and lists every offending layer.
 mlir::OwningOpRef<mlir::ModuleOp> importTFLite(llvm::MemoryBufferRef file,
-                                               mlir::MLIRContext *context);
+                                               mlir::MLIRContext *context,
+                                               llvm::StringRef signature = "");
 
 /// Prints the operators that `importTFLite` takes, as a Markdown page.
 void printTFLiteOperators(llvm::raw_ostream &os);

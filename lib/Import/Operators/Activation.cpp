@@ -23,12 +23,12 @@ static LogicalResult importRelu(Layer &layer) {
     return yieldUnary(layer, [&](Scalar x) {
       return std::isinf(high) ? max(x, low) : clamp(x, low, high);
     });
-  Quantization in = layer.getQuantization(input);
-  // TFLite Micro's RELU6 clamps in the input's scale and ignores the output's.
-  Quantization out = opcode == Opcode::RELU6 && in.type != TensorType::UINT8
-                         ? in
-                         : layer.getOutputQuantization();
-  Multiplier multiplier = layer.getMultiplier(in.scale / out.scale);
+  Quantization in = layer.getQuantization(input),
+               out = layer.getOutputQuantization();
+  // The other forms are LiteRT's, which divides in float32.
+  bool isMicro = opcode == Opcode::RELU && in.type != TensorType::UINT8;
+  Multiplier multiplier = layer.getMultiplier(
+      isMicro ? double(in.scale) / out.scale : in.scale / out.scale);
   return yieldUnary(layer, [&](Scalar x) {
     return out.store(multiply(in.center(x), multiplier, in.getBound()),
                      out.getRange(low, high));
@@ -45,9 +45,14 @@ static LogicalResult importLeakyRelu(Layer &layer) {
     });
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
-  Multiplier positive = layer.getMultiplier(in.scale / out.scale);
-  Multiplier negative =
-      layer.getMultiplier(in.scale * std::abs(alpha) / out.scale);
+  auto getMultiplier = [&](float slope) {
+    // Only LiteRT has uint8, and it works in float32.
+    return layer.getMultiplier(in.type == TensorType::UINT8
+                                   ? in.scale * slope / out.scale
+                                   : double(in.scale) * slope / out.scale);
+  };
+  Multiplier positive = getMultiplier(1),
+             negative = getMultiplier(std::abs(alpha));
   return yieldUnary(layer, [&](Scalar x) {
     Scalar value = in.center(x);
     Scalar above = multiply(value, positive, in.getBound());
@@ -66,8 +71,8 @@ static Value buildSigmoid8(Layer &layer, const Operand &input, bool isTanh) {
   return layer.lookUp(
       input.value, /*isUnsigned=*/false, [&](int32_t stored) -> int32_t {
         int32_t x = stored - in.zeroPoint;
-        if (std::abs(x) >= radius)
-          return x <= 0 ? INT8_MIN : INT8_MAX;
+        if (x != 0 && std::abs(x) >= radius)
+          return x < 0 ? INT8_MIN : INT8_MAX;
         auto argument =
             gemmlowp::FixedPoint<int32_t, 4>::FromRaw(multiply(x, multiplier));
         int32_t y = isTanh ? gemmlowp::RoundingDivideByPOT(
@@ -81,6 +86,12 @@ static Value buildSigmoid8(Layer &layer, const Operand &input, bool isTanh) {
 
 static LogicalResult yieldSigmoid16(Layer &layer, const Operand &input,
                                     bool isTanh) {
+  if (failed(layer.checkSymmetricInt16()))
+    return failure();
+  if (float given = layer.getOutputQuantization().scale;
+      std::abs(given / 0x1p-15F - 1) > 1e-3)
+    return layer.refuse("its int16 output must have scale {0:e}, but has {1:e}",
+                        0x1p-15, given);
   float scale = layer.getQuantization(input).scale;
   int32_t multiplier = 0;
   int shift = 0;
@@ -109,24 +120,24 @@ static LogicalResult yieldSigmoid16(Layer &layer, const Operand &input,
   });
 }
 
-/// The signed kernels have a fixed output scale, whatever the model says.
 static LogicalResult importSigmoid(Layer &layer) {
   bool isTanh = layer.getOpcode() == Opcode::TANH;
   Operand input = layer.getInput(0);
-  switch (input.getType()) {
-  case TensorType::INT8:
-    return layer.yield(buildSigmoid8(layer, input, isTanh));
-  case TensorType::INT16:
-    return yieldSigmoid16(layer, input, isTanh);
-  case TensorType::UINT8:
-    return yieldSampled(layer, [&](float x) {
-      return isTanh ? std::tanh(x) : 1 / (1 + std::exp(-x));
-    });
-  default:
+  if (input.isFloat())
     return yieldUnary(layer, [&](Scalar x) {
       return isTanh ? x.apply<math::TanhOp>() : logistic(x);
     });
-  }
+  if (input.getType() == TensorType::INT16)
+    return yieldSigmoid16(layer, input, isTanh);
+
+  // TFLite Micro's kernels know only the output scale that converters give.
+  Quantization out = layer.getOutputQuantization();
+  if (out.type == TensorType::INT8 && out.scale == (isTanh ? 0x1p-7 : 0x1p-8) &&
+      out.zeroPoint == (isTanh ? 0 : INT8_MIN))
+    return layer.yield(buildSigmoid8(layer, input, isTanh));
+  return yieldSampled(layer, [&](float x) {
+    return isTanh ? std::tanh(x) : 1 / (1 + std::exp(-x));
+  });
 }
 
 static int16_t saturate16(int64_t x) {

@@ -2,6 +2,7 @@
 
 #include "FixedPoint.h"
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -54,14 +55,9 @@ static LogicalResult importAddOrSub(Layer &layer) {
   Binary q(layer, activation);
   int shift = type == TensorType::INT16 ? 15 : 20;
   double common = 2.0 * std::max(q.a.scale, q.b.scale);
-  // TFLite Micro's SUB works out its multipliers in float32.
-  auto divide = [&](double x, double y) {
-    return isSub && type != TensorType::UINT8 ? double(float(x) / float(y))
-                                              : x / y;
-  };
-  double ratioA = divide(q.a.scale, common), ratioB = divide(q.b.scale, common);
-  Multiplier multiplier = layer.getMultiplier(
-      divide(common, std::ldexp(double(q.out.scale), shift)));
+  double ratioA = q.a.scale / common, ratioB = q.b.scale / common;
+  Multiplier multiplier =
+      layer.getMultiplier(common / std::ldexp(double(q.out.scale), shift));
   return yieldBinary(layer, [&](Scalar x, Scalar y) {
     Scalar left = toCommonScale(x, q.a, shift, ratioA);
     Scalar sum = combine(left, toCommonScale(y, q.b, shift, ratioB));
@@ -76,6 +72,8 @@ static LogicalResult importMul(Layer &layer) {
   if (!isNarrow(type))
     return yieldBinary(
         layer, [&](Scalar x, Scalar y) { return activate(x * y, activation); });
+  if (failed(layer.checkSymmetricInt16()))
+    return failure();
   Binary q(layer, activation);
   // Only LiteRT has uint8, and it works in float32.
   Multiplier multiplier = layer.getMultiplier(
@@ -133,6 +131,8 @@ static LogicalResult importSquaredDifference(Layer &layer) {
   if (!isNarrow(type))
     return yieldBinary(layer,
                        [&](Scalar x, Scalar y) { return square(x - y); });
+  if (failed(layer.checkSymmetricInt16()))
+    return failure();
   Binary q(layer, Activation::NONE);
   int shift = type == TensorType::INT16 ? 0 : 7;
   double common = 2.0 * std::max(q.a.scale, q.b.scale);
@@ -202,9 +202,9 @@ static LogicalResult importAddN(Layer &layer) {
     Scalar sum = read(terms.front());
     for (Scalar term : terms.drop_front())
       sum = sum + read(term);
-    return isQuantized
-               ? layer.storeSumOfTerms(sum, in, layer.getOutputQuantization())
-               : sum;
+    return isQuantized ? layer.storeSumOfTerms(sum, int64_t(terms.size()), in,
+                                               layer.getOutputQuantization())
+                       : sum;
   }));
 }
 
@@ -237,8 +237,6 @@ static LogicalResult importPrelu(Layer &layer) {
 
 ArrayRef<OperatorInfo> getArithmeticOperators() {
   constexpr const char *kByZero = "An integer divisor of 0 counts as 1";
-  constexpr const char *kAsStored =
-      "Compares stored values, whatever their scales";
   static constexpr OperatorInfo kOperators[] = {
       {Opcode::ADD, importAddOrSub, {2}, kNumber, Code::Packed},
       {Opcode::ADD_N,
@@ -260,8 +258,16 @@ ArrayRef<OperatorInfo> getArithmeticOperators() {
        kIndex | kFloat,
        Code::Scalar,
        kByZero},
-      {Opcode::MAXIMUM, importExtreme, {2}, kNumber, Code::Packed, kAsStored},
-      {Opcode::MINIMUM, importExtreme, {2}, kNumber, Code::Packed, kAsStored},
+      {Opcode::MAXIMUM,
+       inOutputScale<importExtreme>,
+       {2},
+       kNumber,
+       Code::Packed},
+      {Opcode::MINIMUM,
+       inOutputScale<importExtreme>,
+       {2},
+       kNumber,
+       Code::Packed},
       {Opcode::MUL, importMul, {2}, kNumber, Code::Packed},
       {Opcode::POW, importPow, {2}, kFloat, Code::Scalar},
       {Opcode::PRELU,

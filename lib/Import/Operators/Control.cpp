@@ -2,6 +2,7 @@
 
 #include "Importer.h"
 #include "OperatorTable.h"
+#include "Rescaling.h"
 
 using namespace mlir;
 
@@ -44,7 +45,15 @@ static LogicalResult importReadVariable(Layer &layer) {
         RankedTensorType::get(output.shape, element),
         layer.getNumber(element, layer.getZeroPoint(output)));
   }
-  return layer.yield(variables.read(layer, variable, zero));
+  if (!variable.current) {
+    // From here on the variable has the scale in which it is first read.
+    if (variable.initial)
+      variable.initial = getConstant(rescale(
+          layer, {variable.like, layer.constant(variable.initial)}, output));
+    variable.like = &output;
+  }
+  return layer.yield(rescale(
+      layer, {variable.like, variables.read(layer, variable, zero)}, output));
 }
 
 static LogicalResult importAssignVariable(Layer &layer) {
@@ -54,8 +63,10 @@ static LogicalResult importAssignVariable(Layer &layer) {
   if (failed(layer.checkNewShape(value.getShape())) ||
       failed(checkVariableType(layer, variable, value.value.getType())))
     return failure();
+  if (!variable.symbol)
+    variable.like = value.tensor;
   if (!variables.isInitializing()) {
-    variables.write(layer, variable, value.value);
+    variables.write(layer, variable, rescale(layer, value, *variable.like));
     return layer.yield({});
   }
   if (variable.current)
@@ -80,40 +91,48 @@ static LogicalResult importCallOnce(Layer &layer) {
   return failed(results) ? failure() : layer.yield({});
 }
 
-static SmallVector<Value> getValues(ArrayRef<Operand> operands) {
-  return llvm::map_to_vector(
-      operands, [](const Operand &operand) { return operand.value; });
-}
-
-static LogicalResult checkCondition(Layer &layer, ArrayRef<Value> values) {
-  if (values.size() == 1 && getElementTypeOrSelf(values[0]).isInteger(1) &&
-      countElements(getShape(values[0])) == 1)
+static LogicalResult checkCondition(Layer &layer, ArrayRef<Operand> values) {
+  if (values.size() == 1 && values[0].getType() == TensorType::BOOL &&
+      countElements(values[0].getShape()) == 1)
     return success();
   return layer.refuse("its condition must be one bool");
+}
+
+/// Returns what a subgraph gave, in the scales of the layer's outputs.
+static FailureOr<SmallVector<Value>>
+toOutputs(Layer &layer, const FailureOr<SmallVector<Operand>> &results) {
+  if (failed(results))
+    return failure();
+  if (int64_t(results->size()) != layer.getNumOutputs())
+    return layer.refuse("it has {0} outputs, but gives {1} results",
+                        layer.getNumOutputs(), results->size());
+  SmallVector<Value> values;
+  for (auto [index, result] : llvm::enumerate(*results))
+    values.push_back(rescale(layer, result, layer.getOutput(index)));
+  return values;
 }
 
 /// With a condition that is known only at run time, both branches run.
 static LogicalResult importIf(Layer &layer) {
   const auto &options = layer.getOptions<schema::IfOptions>();
   Importer &importer = layer.getImporter();
-  Value condition = layer.getInput(0).value;
+  Operand condition = layer.getInput(0);
   if (failed(checkCondition(layer, condition)))
     return failure();
-  SmallVector<Value> arguments = getValues(layer.getInputs().drop_front());
-  if (DenseElementsAttr known = getConstant(condition)) {
-    auto results =
-        importer.call(layer,
-                      known.getSplatValue<bool>() ? options.then_subgraph()
-                                                  : options.else_subgraph(),
-                      arguments);
+  auto importBranch = [&](bool isTrue) {
+    return toOutputs(layer, importer.call(layer,
+                                          isTrue ? options.then_subgraph()
+                                                 : options.else_subgraph(),
+                                          layer.getInputs().drop_front()));
+  };
+  if (DenseElementsAttr known = getConstant(condition.value)) {
+    auto results = importBranch(known.getSplatValue<bool>());
     return failed(results) ? failure() : layer.yield(*results);
   }
 
   int64_t numWrites = importer.getVariables().getNumWrites();
-  auto onTrue = importer.call(layer, options.then_subgraph(), arguments);
-  auto onFalse = failed(onTrue)
-                     ? onTrue
-                     : importer.call(layer, options.else_subgraph(), arguments);
+  auto onTrue = importBranch(true);
+  auto onFalse = failed(onTrue) ? onTrue : importBranch(false);
   if (failed(onFalse))
     return failure();
   if (numWrites != importer.getVariables().getNumWrites())
@@ -126,7 +145,7 @@ static LogicalResult importIf(Layer &layer) {
   SmallVector<Value> results;
   for (auto [a, b] : llvm::zip_equal(*onTrue, *onFalse))
     results.push_back(
-        layer.map({layer.reshape(condition, {}), a, b},
+        layer.map({layer.reshape(condition.value, {}), a, b},
                   [](Scalars x) { return select(x[0], x[1], x[2]); }));
   return layer.yield(results);
 }
@@ -134,19 +153,21 @@ static LogicalResult importIf(Layer &layer) {
 static LogicalResult importWhile(Layer &layer) {
   const auto &options = layer.getOptions<schema::WhileOptions>();
   Importer &importer = layer.getImporter();
-  FailureOr<SmallVector<Value>> values = getValues(layer.getInputs());
+  FailureOr<SmallVector<Operand>> values = llvm::to_vector(layer.getInputs());
   while (succeeded(values)) {
     auto condition =
         importer.call(layer, options.condition_subgraph(), *values);
     if (failed(condition) || failed(checkCondition(layer, *condition)))
       return failure();
-    DenseElementsAttr known = getConstant(condition->front());
+    DenseElementsAttr known = getConstant(condition->front().value);
     if (!known)
       return layer.refuse(
           "control flow with a dynamic number of turns is not supported; "
           "export the loop unrolled, or with a fixed count");
-    if (!known.getSplatValue<bool>())
-      return layer.yield(*values);
+    if (!known.getSplatValue<bool>()) {
+      auto results = toOutputs(layer, values);
+      return failed(results) ? failure() : layer.yield(*results);
+    }
     values = importer.call(layer, options.body_subgraph(), *values);
   }
   return failure();

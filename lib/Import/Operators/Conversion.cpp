@@ -23,6 +23,10 @@ static LogicalResult importQuantize(Layer &layer) {
     return layer.yield(input.value);
   Multiplier multiplier = layer.getMultiplier(double(in.scale) / out.scale);
   return yieldUnary(layer, [&](Scalar x) {
+    // Taking the zero point off an int32 must not wrap.
+    if (in.type == TensorType::INT32 && in.zeroPoint != 0)
+      x = in.zeroPoint > 0 ? max(x, INT32_MIN + in.zeroPoint)
+                           : min(x, INT32_MAX + in.zeroPoint);
     return out.store(multiply(in.center(x), multiplier, in.getBound()));
   });
 }
@@ -41,13 +45,20 @@ static LogicalResult importDequantize(Layer &layer) {
       })));
 }
 
-/// Converts to an integer as C does, but saturates where C is undefined.
+/// Rounds towards zero, and saturates. NaN gives the lowest value.
 static Scalar truncate(Scalar x, TensorType type) {
-  bool isLong = type == TensorType::INT64 || type == TensorType::UINT32;
-  double limit = isLong ? 0x1p63 : 0x1p31;
+  Range range = getRange(type);
+  unsigned bits = getBitWidth(type);
+  // This is a power of two, which float32 holds.
+  double end = double(range.high) + 1;
   Scalar inRange =
-      min(max(x.like(-limit), x), std::nextafter(float(limit), 0.0F));
-  return inRange.floatToInt(isLong ? 64 : 32).toInt(getBitWidth(type));
+      min(max(x.like(double(range.low)), x), std::nextafter(float(end), 0.0F));
+  Scalar result =
+      inRange.floatToInt(range.high > INT32_MAX ? 64 : 32).toInt(bits);
+  if (bits < 32)
+    return result;
+  int64_t highest = llvm::SignExtend64(range.high, bits);
+  return select(x >= end, result.like(highest), result);
 }
 
 static LogicalResult importCast(Layer &layer) {

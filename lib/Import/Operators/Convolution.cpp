@@ -1,24 +1,20 @@
 //===- Convolution.cpp - Convolutions -------------------------------------===//
 
-#include "Contraction.h"
 #include "OperatorTable.h"
+#include "Weights.h"
 #include "Window.h"
 
 using namespace mlir;
 
 namespace rvp::tflite {
 
-/// Like `setUpWeights`. The int16 convolutions have no zero points.
+/// Like `setUpWeights`, for operands of rank 4.
 static LogicalResult setUpFilter(Layer &layer, Contraction &conv,
-                                 const Operand &input, const Operand &filter,
+                                 const Operand &input, Operand &filter,
                                  const Operand &bias, int64_t channelAxis) {
-  if (failed(layer.checkRank(input, 4)) || failed(layer.checkRank(filter, 4)) ||
-      failed(setUpWeights(layer, conv, input, filter, bias, channelAxis,
-                          PerTensor::AsPerChannel)))
+  if (failed(layer.checkRank(input, 4)) || failed(layer.checkRank(filter, 4)))
     return failure();
-  if (input.getType() == TensorType::INT16)
-    conv.inputQuantization.zeroPoint = conv.outputQuantization.zeroPoint = 0;
-  return success();
+  return setUpWeights(layer, conv, input, filter, bias, channelAxis);
 }
 
 /// Fills in the loops N, H, W, the channels, then the rows and columns of the

@@ -1,6 +1,7 @@
 //===- Gather.cpp - Reads and writes at run-time indices ------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 
 using namespace mlir;
 
@@ -158,18 +159,28 @@ ArrayRef<OperatorInfo> getGatherOperators() {
   constexpr const char *kClamped = "A run-time index out of range is clamped";
   static constexpr OperatorInfo kOperators[] = {
       {Opcode::DYNAMIC_UPDATE_SLICE,
-       importDynamicUpdateSlice,
+       inOutputScale<importDynamicUpdateSlice>,
        {3},
        kAny,
        Code::Scalar},
       {Opcode::EMBEDDING_LOOKUP,
-       importEmbeddingLookup,
+       inOutputScale<importEmbeddingLookup>,
        {2, 1, kQuantized | kFloat},
        kQuantized | kInt4 | kFloat,
        Code::Scalar,
        kClamped},
-      {Opcode::GATHER, importGather, {2}, kAny, Code::Scalar, kClamped},
-      {Opcode::GATHER_ND, importGatherNd, {2}, kAny, Code::Scalar, kClamped},
+      {Opcode::GATHER,
+       inOutputScale<importGather>,
+       {2},
+       kAny,
+       Code::Scalar,
+       kClamped},
+      {Opcode::GATHER_ND,
+       inOutputScale<importGatherNd>,
+       {2},
+       kAny,
+       Code::Scalar,
+       kClamped},
   };
   return kOperators;
 }

@@ -1,6 +1,7 @@
 //===- Logic.cpp - Comparisons, logic and selection -----------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "Unary.h"
 
 using namespace mlir;
@@ -21,12 +22,13 @@ static LogicalResult importPredicate(Layer &layer) {
     if (a.tensor->scales.empty() && b.tensor->scales.empty())
       return widen(x, type);
     Quantization own = layer.getQuantization(operand);
-    if (type != TensorType::INT16)
-      return multiply(own.center(x) << 8, layer.getMultiplier(own.scale),
-                      own.getBound() << 8);
-    // No interpreter scales int16 operands, so this compares the real values.
     double larger = std::max(layer.getQuantization(a).scale,
                              layer.getQuantization(b).scale);
+    // The reference compares multiples of 1/256, which finer steps fall
+    // between.
+    if (type != TensorType::INT16 && larger >= 0x1p-8 && larger < 1)
+      return multiply(own.center(x) << 8, layer.getMultiplier(own.scale),
+                      own.getBound() << 8);
     return multiply(own.center(x) << 12, Multiplier::get(own.scale / larger),
                     own.getBound() << 12);
   };
@@ -81,8 +83,12 @@ ArrayRef<OperatorInfo> getLogicOperators() {
        Code::Scalar},
       {Opcode::NOT_EQUAL, importPredicate<(&operator!=)>, kPredicate,
        kNumber | kBool, Code::Scalar},
-      {Opcode::SELECT, importSelect, {3, 1}, kAny, Code::Scalar},
-      {Opcode::SELECT_V2, importSelect, {3, 1}, kAny, Code::Scalar},
+      {Opcode::SELECT, inOutputScale<importSelect>, {3, 1}, kAny, Code::Scalar},
+      {Opcode::SELECT_V2,
+       inOutputScale<importSelect>,
+       {3, 1},
+       kAny,
+       Code::Scalar},
   };
   return kOperators;
 }

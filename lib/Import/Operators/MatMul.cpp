@@ -1,12 +1,31 @@
 //===- MatMul.cpp - Matrix products ---------------------------------------===//
 
-#include "Contraction.h"
 #include "OperatorTable.h"
+#include "Weights.h"
 #include "mlir/Dialect/Traits.h"
+
+#include <cmath>
 
 using namespace mlir;
 
 namespace rvp::tflite {
+
+/// Both interpreters check this, for weights with one scale.
+static LogicalResult checkBiasScale(Layer &layer, const Operand &input,
+                                    const Operand &weights,
+                                    const Operand &bias) {
+  if (input.isFloat() || !bias || bias.tensor->scales.size() != 1 ||
+      weights.tensor->scales.size() != 1)
+    return success();
+  double wanted = double(layer.getQuantization(input).scale) *
+                  weights.tensor->scales.front();
+  double scale = bias.tensor->scales.front();
+  if (std::abs(scale - wanted) <= 0.02 * layer.getOutputQuantization().scale)
+    return success();
+  return layer.refuse("the bias '{0}' must have the product of the input's and "
+                      "the weights' scales, {1:e}, but has {2:e}",
+                      bias.tensor->name, wanted, scale);
+}
 
 static LogicalResult importFullyConnected(Layer &layer) {
   const auto &options = layer.getOptions<schema::FullyConnectedOptions>();
@@ -25,9 +44,11 @@ static LogicalResult importFullyConnected(Layer &layer) {
 
   Contraction product = getMatrixProduct(
       layer, layer.reshape(input.value, {count / depth, depth}), weights.value);
-  if (failed(setUpWeights(layer, product, input, weights, layer.getInput(2), 0,
-                          PerTensor::InFloat)))
+  Operand bias = layer.getInput(2);
+  if (failed(checkBiasScale(layer, input, weights, bias)) ||
+      failed(setUpWeights(layer, product, input, weights, bias, 0)))
     return failure();
+  product.weights.tensor = weights.value;
   if (!product.bias && options.bias_type() == TensorType::INT32)
     product.isWide = false;
   Shape shape = product.shape;
@@ -46,7 +67,8 @@ static LogicalResult importBatchMatMul(Layer &layer) {
   SmallVector<TensorType> rightTypes = {left.getType()};
   if (left.getType() == TensorType::INT16)
     rightTypes.push_back(TensorType::INT8);
-  if (failed(checkWeightType(layer, left, right, rightTypes)))
+  if (failed(checkWeightType(layer, left, right, rightTypes)) ||
+      failed(layer.checkSymmetricInt16()))
     return failure();
   ArrayRef<int64_t> a = left.getShape(), b = right.getShape();
   Contraction product;
@@ -76,14 +98,15 @@ static LogicalResult importBatchMatMul(Layer &layer) {
   product.weights = access(right.value, loop[2], loop[1], options.adj_y());
   product.shape.append(
       {matrixSize(a, options.adj_x()), matrixSize(b, !options.adj_y())});
+  product.isActivated = false;
   if (!left.isFloat()) {
     product.inputQuantization = layer.getQuantization(left);
     product.weightQuantization = layer.getQuantization(right);
     product.outputQuantization = layer.getOutputQuantization();
-    float scale =
-        product.inputQuantization.scale * product.weightQuantization.scale;
+    double scale = double(product.inputQuantization.scale) *
+                   product.weightQuantization.scale;
     product.multipliers = {
-        layer.getMultiplier(double(scale) / product.outputQuantization.scale)};
+        layer.getMultiplier(scale / product.outputQuantization.scale)};
     product.isWide = left.getType() == TensorType::INT16;
   }
   return layer.yield(buildContraction(layer, product, Activation::NONE));

@@ -37,7 +37,7 @@ static LogicalResult importAbs(Layer &layer) {
     return yieldUnary(layer, [](Scalar x) { return abs(x); });
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
-  Multiplier multiplier = layer.getMultiplier(in.scale / out.scale);
+  Multiplier multiplier = layer.getMultiplier(double(in.scale) / out.scale);
   return yieldUnary(layer, [&](Scalar x) {
     return out.store(multiply(abs(in.center(x)), multiplier, in.getBound()));
   });
@@ -55,7 +55,7 @@ static LogicalResult importRsqrt(Layer &layer) {
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
   Multiplier multiplier = layer.getMultiplier(
-      std::ldexp(1.0 / (std::sqrt(in.scale) * out.scale), -kShift));
+      std::ldexp(1.0 / (std::sqrt(double(in.scale)) * out.scale), -kShift));
   return yieldUnary(layer, [&](Scalar x) {
     Scalar value = in.center(x);
     Scalar positive = max(value, 1);

@@ -1,6 +1,7 @@
 //===- Movement.cpp - Joining, padding and reordering ---------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 
 #include <cmath>
 
@@ -13,7 +14,7 @@ static Value toOutputScale(Layer &layer, const Operand &input) {
   if (input.getType() == TensorType::INT8)
     (void)layer.checkSameQuantization(input);
   if (input.getType() != TensorType::UINT8 || layer.getOutput().scales.empty())
-    return input.value;
+    return rescale(layer, input, layer.getOutput());
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
   if (in.scale == out.scale && in.zeroPoint == out.zeroPoint)
@@ -89,11 +90,8 @@ static LogicalResult importTile(Layer &layer) {
 }
 
 static TypedAttr getZeroPadding(Layer &layer) {
-  // TFLite Micro pads int16 with 0, whatever its zero point.
-  const Tensor &output = layer.getOutput();
-  return layer.getNumber(
-      layer.getOutputElementType(),
-      getBitWidth(output.type) == 8 ? layer.getZeroPoint(output) : 0);
+  return layer.getNumber(layer.getOutputElementType(),
+                         layer.getZeroPoint(layer.getOutput()));
 }
 
 static LogicalResult importPad(Layer &layer) {
@@ -255,7 +253,7 @@ static LogicalResult importBatchToSpace(Layer &layer) {
 ArrayRef<OperatorInfo> getMovementOperators() {
   static constexpr OperatorInfo kOperators[] = {
       {Opcode::BATCH_TO_SPACE_ND,
-       importBatchToSpace,
+       inOutputScale<importBatchToSpace>,
        {3},
        kAny,
        Code::Copy,
@@ -266,20 +264,36 @@ ArrayRef<OperatorInfo> getMovementOperators() {
        kAny,
        Code::Copy,
        "int8 inputs have the output's scale"},
-      {Opcode::DEPTH_TO_SPACE, importDepthShuffle, {}, kAny, Code::Copy},
-      {Opcode::PACK, importPack, {Signature::kMany}, kAny, Code::Copy},
-      {Opcode::PAD, importPad, {2}, kAny, Code::Copy},
-      {Opcode::PADV2, importPad, {2}, kAny, Code::Copy},
-      {Opcode::REVERSE_V2, importReverse, {2}, kAny, Code::Copy},
+      {Opcode::DEPTH_TO_SPACE,
+       inOutputScale<importDepthShuffle>,
+       {},
+       kAny,
+       Code::Copy},
+      {Opcode::PACK,
+       inOutputScale<importPack>,
+       {Signature::kMany},
+       kAny,
+       Code::Copy},
+      {Opcode::PAD, inOutputScale<importPad>, {2}, kAny, Code::Copy},
+      {Opcode::PADV2, inOutputScale<importPad>, {2}, kAny, Code::Copy},
+      {Opcode::REVERSE_V2, inOutputScale<importReverse>, {2}, kAny, Code::Copy},
       {Opcode::SPACE_TO_BATCH_ND,
-       importSpaceToBatch,
+       inOutputScale<importSpaceToBatch>,
        {3},
        kAny,
        Code::Copy,
        "Rank 3 or 4"},
-      {Opcode::SPACE_TO_DEPTH, importDepthShuffle, {}, kAny, Code::Copy},
-      {Opcode::TILE, importTile, {2}, kAny, Code::Copy},
-      {Opcode::TRANSPOSE, importTranspose, {2}, kAny, Code::Copy},
+      {Opcode::SPACE_TO_DEPTH,
+       inOutputScale<importDepthShuffle>,
+       {},
+       kAny,
+       Code::Copy},
+      {Opcode::TILE, inOutputScale<importTile>, {2}, kAny, Code::Copy},
+      {Opcode::TRANSPOSE,
+       inOutputScale<importTranspose>,
+       {2},
+       kAny,
+       Code::Copy},
   };
   return kOperators;
 }

@@ -2,6 +2,7 @@
 
 #include "FixedPoint.h"
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "gemmlowp/fixedpoint/fixedpoint.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -167,6 +168,9 @@ static LogicalResult importSoftmax(Layer &layer) {
     return failure();
   if (input.getType() == TensorType::INT16) {
     (void)checkOutput(layer, 0x1p-15F, 0);
+    // The integer kernel sums in 32 bits.
+    if (input.getShape().back() > INT32_MAX / INT16_MAX)
+      return importInFloat(layer, importSoftmax);
     return layer.yield(buildSoftmax16(layer, input, beta));
   }
   if (!input.isFloat()) {
@@ -228,6 +232,14 @@ static LogicalResult importL2Normalization(Layer &layer) {
         "a fused activation is not supported; make it a layer of its own");
   Quantization in =
       input.isFloat() ? Quantization{} : layer.getQuantization(input);
+  if (!input.isFloat()) {
+    // The integer kernels know one output scale, and sum in 32 bits.
+    Quantization out = layer.getOutputQuantization();
+    if (out.scale != 0x1p-7 ||
+        out.zeroPoint != (isUnsigned(out.type) ? 128 : 0) ||
+        input.getShape().back() * in.getBound() * in.getBound() > INT32_MAX)
+      return importInFloat(layer, importL2Normalization);
+  }
   Value sums = sumRows(layer, input.value, [&](Scalar x) {
     Scalar value = input.isFloat() ? x : in.center(x);
     return value * value;

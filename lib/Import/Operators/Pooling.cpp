@@ -1,6 +1,7 @@
 //===- Pooling.cpp - Pooling ----------------------------------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "Window.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -19,9 +20,14 @@ public:
                {options.window_w(), options.stride_w()}} {}
 
   LogicalResult check() {
-    if (failed(layer.checkSameQuantization(input)))
-      return failure();
     return window.place(layer, input, options.padding());
+  }
+  /// Whether the stored values can be pooled as they are, in 32 bits.
+  bool suitsIntegers() const {
+    int64_t taps = std::min(window.rows.size, input.getShape()[1]) *
+                   std::min(window.columns.size, input.getShape()[2]);
+    return sharesScale(*input.tensor, layer.getOutput()) &&
+           taps * (Quantization{input.getType()}.getBound() + 1) <= INT32_MAX;
   }
   Value buildMax();
   /// With `ofSquares`, the root of the mean square.
@@ -77,7 +83,7 @@ Value Pooling::buildMax() {
   Value result = reduceWindows(lowest, lowest, [&](Scalar best, Scalar x) {
     return max(best, x, isUnsigned(input.getType()));
   });
-  if (activation == Activation::NONE)
+  if (activation == Activation::NONE && !input.isFloat())
     return result;
   return layer.map(result,
                    [&](Scalar x) { return store(widen(x, input.getType())); });
@@ -141,8 +147,11 @@ Value Pooling::buildAverage(bool ofSquares) {
 
 static LogicalResult importPooling(Layer &layer) {
   Pooling pooling(layer);
-  if (failed(pooling.check()))
+  Operand input = layer.getInput(0);
+  if (failed(layer.checkSameQuantization(input)) || failed(pooling.check()))
     return failure();
+  if (!input.isFloat() && !pooling.suitsIntegers())
+    return importInFloat(layer, importPooling);
   if (layer.getOpcode() == Opcode::MAX_POOL_2D)
     return layer.yield(pooling.buildMax());
   return layer.yield(

@@ -1,10 +1,11 @@
 //===- Recurrent.cpp - LSTM and SVDF --------------------------------------===//
 
-#include "Contraction.h"
 #include "FixedPoint.h"
 #include "Importer.h"
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "Unary.h"
+#include "Weights.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -41,6 +42,8 @@ enum LstmInput : uint8_t {
   kNumLstmInputs = 24,
 };
 constexpr int kNumGates = 4;
+/// The arguments of the gates are Q3.12.
+constexpr double kGateScale = 0x1p-12;
 
 /// Unrolls the time steps. The four gates share one matrix product, and all
 /// steps share the one with the input.
@@ -57,6 +60,7 @@ public:
 
 private:
   Value joinGates(int firstInput);
+  Value joinBiases();
   Value project(Value rows, const Operand &source, int firstWeights,
                 Value weights, Value bias);
   Scalar computeCell(Scalars x);
@@ -113,6 +117,7 @@ LogicalResult Lstm::check() {
   if (failed(checkState(layer, hidden, input.getType(), {batch, units})) ||
       failed(checkState(layer, cell, input.isFloat() ? T::FLOAT32 : T::INT16,
                         {batch, units})) ||
+      failed(layer.checkSymmetricInt16()) ||
       failed(layer.checkNewShape({batch, steps, kNumGates, units})))
     return failure();
   return layer.getImporter().countOperators(layer, 3 * steps);
@@ -134,7 +139,23 @@ Value Lstm::joinGates(int firstInput) {
       DenseElementsAttr::getFromRawBuffer(part.getType().clone(shape), bytes));
 }
 
-/// Returns what `rows` add to the arguments of the gates, which are Q3.12.
+Value Lstm::joinBiases() {
+  if (input.isFloat())
+    return joinGates(kBiases);
+  SmallVector<int64_t> values;
+  for (int gate = 0; gate < kNumGates; ++gate) {
+    double scale =
+        double(layer.getQuantization(input).scale) *
+        layer.getQuantization(layer.getInput(kInputWeights + gate)).scale;
+    Value bias = getBiasInScale(layer, layer.getInput(kBiases + gate), scale,
+                                kGateScale);
+    for (const APInt &value : getConstant(bias).getValues<APInt>())
+      values.push_back(value.getSExtValue());
+  }
+  return layer.constant(values, 64);
+}
+
+/// Returns what `rows` add to the arguments of the gates.
 Value Lstm::project(Value rows, const Operand &source, int firstWeights,
                     Value weights, Value bias) {
   Contraction product = getMatrixProduct(layer, rows, weights);
@@ -151,9 +172,8 @@ Value Lstm::project(Value rows, const Operand &source, int firstWeights,
         layer.reject("the zero point of its weights must be 0, but is {0}",
                      own.zeroPoint);
       product.multipliers.append(
-          units,
-          layer.getMultiplier(
-              double(product.inputQuantization.scale * own.scale) * 0x1p12));
+          units, layer.getMultiplier(double(product.inputQuantization.scale) *
+                                     own.scale / kGateScale));
     }
   }
   return buildContraction(layer, product, Activation::NONE);
@@ -201,17 +221,21 @@ Scalar Lstm::computeHidden(Scalars x) {
     Scalar gate = logistic(addParts(x));
     return x[2].apply<math::TanhOp>() * gate;
   }
-  // The cell's scale counts as the nearest power of two.
-  int shift = int(std::round(std::log(layer.getQuantization(cell).scale) *
-                             (1 / std::log(2.0F)))) +
-              12;
+  double power = std::log2(layer.getQuantization(cell).scale / kGateScale);
+  auto shift = int(std::round(power));
   if (std::abs(shift) > 14) {
     layer.reject("the scale of its cell state is 2^{0}, outside 2^-26 to 2^2",
                  shift - 12);
-    shift = 0;
+    power = shift = 0;
   }
-  Scalar squashed = sigmoid->tanh(x[2].toInt(32), 3 << std::max(shift, 0),
-                                  std::max(-shift, 0));
+  int32_t multiplier = 3 << std::max(shift, 0);
+  int amount = std::max(-shift, 0);
+  // The reference takes any scale for the nearest power of two.
+  if (std::abs(power - shift) > 1e-3) {
+    amount = std::max(13 - shift, 0);
+    multiplier = int32_t(std::min(3 * std::exp2(power + amount), 65535.0));
+  }
+  Scalar squashed = sigmoid->tanh(x[2].toInt(32), multiplier, amount);
   Scalar product = squashed * sigmoid->logistic(addParts(x), 3, 0);
   Quantization out = layer.getQuantization(hidden);
   return out.store(multiply(product, layer.getMultiplier(0x1p-30 / out.scale),
@@ -225,7 +249,7 @@ Value Lstm::build() {
   Shape shape(input.getShape());
   Value fromInput =
       project(layer.reshape(input.value, {batch * steps, shape[2]}), input,
-              kInputWeights, joinGates(kInputWeights), joinGates(kBiases));
+              kInputWeights, joinGates(kInputWeights), joinBiases());
   shape[2] = kNumGates * units;
   fromInput = layer.reshape(fromInput, shape);
   shape[2] = units;
@@ -255,7 +279,8 @@ Value Lstm::build() {
   }
   writeState(layer, hidden, h);
   writeState(layer, cell, c);
-  return layer.concat(outputs, timeAxis);
+  return rescale(layer, {hidden.tensor, layer.concat(outputs, timeAxis)},
+                 layer.getOutput());
 }
 
 static LogicalResult importLstm(Layer &layer) {
@@ -297,21 +322,19 @@ static LogicalResult importSvdf(Layer &layer) {
   if (!input.isFloat()) {
     kept = second.inputQuantization = layer.getQuantization(state);
     first.inputQuantization = layer.getQuantization(input);
-    first.weightQuantization = {T::INT8};
-    first.outputQuantization = {kept.type};
+    first.weightQuantization = layer.getQuantization(feature);
+    first.outputQuantization = kept;
     first.multipliers = {
         layer.getMultiplier(first.inputQuantization.scale *
                             layer.getQuantization(feature).scale / kept.scale)};
-    second.weightQuantization = {time.getType()};
+    second.weightQuantization = layer.getQuantization(time);
     second.outputQuantization = layer.getOutputQuantization();
     second.multipliers = {
         layer.getMultiplier(kept.scale * layer.getQuantization(time).scale /
                             second.outputQuantization.scale)};
   }
+  first.isActivated = false;
   Value newest = buildContraction(layer, first, Activation::NONE);
-  // The reference adds the zero point after it clamps, and that wraps.
-  if (kept.zeroPoint != 0)
-    newest = layer.map(newest, [&](Scalar x) { return x + kept.zeroPoint; });
   Value history = layer.reshape(newest, {batch, filters, 1});
   if (memory > 1)
     history = layer.concat(
@@ -326,10 +349,13 @@ static LogicalResult importSvdf(Layer &layer) {
   second.input = {layer.reshape(history, {batch, units, rank * memory}), loop};
   second.weights = {layer.reshape(time.value, {units, rank * memory}),
                     {loop[1], loop[2]}};
-  second.bias = bias.value;
-  return layer.yield(buildContraction(layer, second,
-                                      input.isFloat() ? options.activation()
-                                                      : Activation::NONE));
+  second.bias =
+      !bias || input.isFloat()
+          ? bias.value
+          : getBiasInScale(layer, bias,
+                           double(kept.scale) * second.weightQuantization.scale,
+                           second.outputQuantization.scale);
+  return layer.yield(buildContraction(layer, second, options.activation()));
 }
 
 ArrayRef<OperatorInfo> getRecurrentOperators() {

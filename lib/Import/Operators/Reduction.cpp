@@ -1,6 +1,7 @@
 //===- Reduction.cpp - Reductions and running sums ------------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
@@ -18,16 +19,24 @@ static Shape dropAxes(ArrayRef<int64_t> shape, ArrayRef<int64_t> axes) {
 static Value buildSumOrMean(Layer &layer, const Operand &input,
                             ArrayRef<int64_t> axes, bool isMean) {
   TensorType type = input.getType();
-  Type sumType =
-      isNarrow(type) ? layer.getI32Type() : layer.getOutputElementType();
-  Value sums =
-      layer.reduce(input.value, axes, layer.getNumber(sumType, 0),
-                   [&](Scalars x) { return x[1] + widen(x[0], type); });
-  int64_t count =
-      countElements(input.getShape()) / countElements(getShape(sums));
+  int64_t count = 1;
+  for (int64_t axis : axes)
+    count *= input.getShape()[axis];
+  // The reference's sums of 32 bits would wrap.
+  bool isLong = isNarrow(type) ? (count << getBitWidth(type)) > INT32_MAX
+                               : isMean && type == TensorType::INT32;
+  Type sumType = isLong           ? layer.getI64Type()
+                 : isNarrow(type) ? layer.getI32Type()
+                                  : layer.getOutputElementType();
+  Value sums = layer.reduce(input.value, axes, layer.getNumber(sumType, 0),
+                            [&](Scalars x) {
+                              Scalar term = widen(x[0], type);
+                              return x[1] + (isLong ? term.toInt(64) : term);
+                            });
   if (!isNarrow(type))
-    return isMean ? layer.map(sums, [&](Scalar sum) { return sum / count; })
-                  : sums;
+    return !isMean ? sums : layer.map(sums, [&](Scalar sum) {
+      return isLong ? (sum / count).toInt(32) : sum / count;
+    });
 
   Quantization in = layer.getQuantization(input),
                out = layer.getOutputQuantization();
@@ -38,8 +47,16 @@ static Value buildSumOrMean(Layer &layer, const Operand &input,
                   multiplier.exponent - shift};
   }
   return layer.map(sums, [&](Scalar sum) {
-    return out.store(multiply(sum - int32_t(in.zeroPoint * count), multiplier,
-                              in.getBound() * count));
+    sum = sum - in.zeroPoint * count;
+    Scalar result = out.store(
+        multiply(sum.toInt(32), multiplier,
+                 std::min<int64_t>(in.getBound() * count, INT32_MAX)));
+    if (!isLong)
+      return result;
+    Scalar real =
+        sum.toFloat() * (double(in.scale) / double(isMean ? count : 1));
+    Scalar quantized = out.quantize(real);
+    return select(sum.toInt(32).toInt(64) == sum, result, quantized);
   });
 }
 
@@ -76,6 +93,8 @@ static LogicalResult importReduction(Layer &layer) {
   if (failed(axes))
     return failure();
   Value result = buildReduction(layer, input, *axes);
+  if (layer.getOpcode() != Opcode::MEAN && layer.getOpcode() != Opcode::SUM)
+    result = rescale(layer, {input.tensor, result}, layer.getOutput());
   if (!layer.getOptions<schema::ReducerOptions>().keep_dims())
     result = layer.reshape(result, dropAxes(input.getShape(), *axes));
   return layer.yield(result);
@@ -89,6 +108,10 @@ static LogicalResult importArgExtreme(Layer &layer) {
   if (failed(axis))
     return failure();
   TensorType type = input.getType();
+  bool isMin = layer.getOpcode() == Opcode::ARG_MIN;
+  // The order of stored values is that of real ones only under one scale.
+  if (isNarrow(type) && !input.tensor->scales.empty())
+    (void)layer.getQuantization(input);
   unsigned indexBits = llvm::Log2_64_Ceil(input.getShape()[*axis]);
   bool isShort = getBitWidth(type) + indexBits < 32;
   int64_t mask = (int64_t(1) << indexBits) - 1;
@@ -96,17 +119,21 @@ static LogicalResult importArgExtreme(Layer &layer) {
       layer.getLowest(isShort ? TensorType::INT32 : TensorType::INT64);
   Value keys = layer.reduce(input.value, *axis, lowest, [&](Scalars x) {
     Scalar rank = widen(x[0], type);
+    Scalar index =
+        getLoopIndex(rank, input.getRank() - 1).toInt(isShort ? 32 : 64);
     if (rank.isFloat()) {
       // Sign and magnitude to two's complement, which makes both zeros equal.
       Scalar bits = rank.toBits();
       Scalar magnitude = bits & INT32_MAX;
-      rank = select(bits < 0, -magnitude, magnitude);
-    }
-    if (layer.getOpcode() == Opcode::ARG_MIN)
+      rank = select(bits < 0, -magnitude, magnitude) ^ (isMin ? -1 : 0);
+      // Nothing compares better than a NaN that comes first, nor a later NaN
+      // better than anything.
+      Scalar ofNaN = select(index == 0, rank.like(INT32_MAX), -INT32_MAX);
+      rank = select(magnitude > kInfinityBits, ofNaN, rank);
+    } else if (isMin) {
       rank = rank ^ -1;
+    }
     rank = rank.toInt(isShort ? 32 : 64) << int(indexBits);
-    Scalar index =
-        getLoopIndex(rank, input.getRank() - 1).toInt(isShort ? 32 : 64);
     return max(x[1], rank - index);
   });
   Value indices = layer.map(keys, [&](Scalar key) {
@@ -148,8 +175,9 @@ static LogicalResult importCumulativeSum(Layer &layer) {
   if (!isQuantized)
     return layer.yield(sums);
   Quantization out = layer.getOutputQuantization();
-  return layer.yield(layer.map(
-      sums, [&](Scalar sum) { return layer.storeSumOfTerms(sum, in, out); }));
+  return layer.yield(layer.map(sums, [&](Scalar sum) {
+    return layer.storeSumOfTerms(sum, size, in, out);
+  }));
 }
 
 ArrayRef<OperatorInfo> getReductionOperators() {

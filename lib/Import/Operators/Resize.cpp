@@ -1,6 +1,7 @@
 //===- Resize.cpp - Resizing and mirroring --------------------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 
 #include <cmath>
 
@@ -146,6 +147,8 @@ static Blend getBlend(const Grid &grid, int64_t from, int64_t to,
 }
 
 static LogicalResult importResizeBilinear(Layer &layer) {
+  if (!sharesScale(*layer.getInput(0).tensor, layer.getOutput()))
+    return importInFloat(layer, importResizeBilinear);
   const auto &options = layer.getOptions<schema::ResizeBilinearOptions>();
   Grid grid{options.align_corners(), options.half_pixel_centers()};
   if (grid.alignCorners && grid.halfPixel)
@@ -220,14 +223,18 @@ static LogicalResult importResizeBilinear(Layer &layer) {
 
 ArrayRef<OperatorInfo> getResizeOperators() {
   static constexpr OperatorInfo kOperators[] = {
-      {Opcode::MIRROR_PAD, importMirrorPad, {2}, kAny, Code::Scalar},
+      {Opcode::MIRROR_PAD,
+       inOutputScale<importMirrorPad>,
+       {2},
+       kAny,
+       Code::Scalar},
       {Opcode::RESIZE_BILINEAR,
        importResizeBilinear,
        {2},
        kQuantized | kFloat,
        Code::Scalar},
       {Opcode::RESIZE_NEAREST_NEIGHBOR,
-       importResizeNearest,
+       inOutputScale<importResizeNearest>,
        {2},
        kAny,
        Code::Scalar},

@@ -1,6 +1,7 @@
 //===- Shape.cpp - Shapes, and tensors made from them ---------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 #include "mlir/Dialect/Traits.h"
 
 using namespace mlir;
@@ -145,27 +146,31 @@ static LogicalResult importFill(Layer &layer) {
 }
 
 static LogicalResult importZerosLike(Layer &layer) {
-  TypedAttr zero = layer.getNumber(layer.getOutputElementType(), 0);
+  TypedAttr zero = layer.getNumber(layer.getOutputElementType(),
+                                   layer.getZeroPoint(layer.getOutput()));
   return layer.yield(layer.fill(layer.getInput(0).getShape(), zero));
 }
 
 ArrayRef<OperatorInfo> getShapeOperators() {
   static constexpr OperatorInfo kOperators[] = {
       {Opcode::BROADCAST_ARGS, importBroadcastArgs, {2}, kIndex, Code::None},
-      {Opcode::BROADCAST_TO, importBroadcastTo, {2}, kAny, Code::Copy},
-      {Opcode::EXPAND_DIMS, importExpandDims, {2}, kAny, Code::None},
-      {Opcode::FILL, importFill, {2, 1}, kAny, Code::Copy},
+      {Opcode::BROADCAST_TO,
+       inOutputScale<importBroadcastTo>,
+       {2},
+       kAny,
+       Code::Copy},
+      {Opcode::EXPAND_DIMS,
+       inOutputScale<importExpandDims>,
+       {2},
+       kAny,
+       Code::None},
+      {Opcode::FILL, inOutputScale<importFill>, {2, 1}, kAny, Code::Copy},
       {Opcode::RANGE, importRange, {3}, kInt32, Code::None},
       {Opcode::RANK, importRank, {1, 0, kInt32}, kAny, Code::None},
-      {Opcode::RESHAPE, importReshape, {}, kAny, Code::None},
+      {Opcode::RESHAPE, inOutputScale<importReshape>, {}, kAny, Code::None},
       {Opcode::SHAPE, importShape, {1, 0, kIndex}, kAny, Code::None},
-      {Opcode::SQUEEZE, importSqueeze, {}, kAny, Code::None},
-      {Opcode::ZEROS_LIKE,
-       importZerosLike,
-       {},
-       kAny,
-       Code::Copy,
-       "Stores 0, whatever the zero point"},
+      {Opcode::SQUEEZE, inOutputScale<importSqueeze>, {}, kAny, Code::None},
+      {Opcode::ZEROS_LIKE, importZerosLike, {}, kAny, Code::Copy},
   };
   return kOperators;
 }

@@ -1,6 +1,7 @@
 //===- Slice.cpp - Parts of a tensor --------------------------------------===//
 
 #include "OperatorTable.h"
+#include "Rescaling.h"
 
 using namespace mlir;
 
@@ -201,11 +202,27 @@ static LogicalResult importUnpack(Layer &layer) {
 ArrayRef<OperatorInfo> getSliceOperators() {
   constexpr int kMany = Signature::kMany;
   static constexpr OperatorInfo kOperators[] = {
-      {Opcode::SLICE, importSlice, {3}, kAny, Code::Copy},
-      {Opcode::SPLIT, importSplit, {2, 1, 0, kMany}, kAny, Code::Copy},
-      {Opcode::SPLIT_V, importSplitV, {3, 0, 0, kMany}, kAny, Code::Copy},
-      {Opcode::STRIDED_SLICE, importStridedSlice, {4}, kAny, Code::Copy},
-      {Opcode::UNPACK, importUnpack, {1, 0, 0, kMany}, kAny, Code::Copy},
+      {Opcode::SLICE, inOutputScale<importSlice>, {3}, kAny, Code::Copy},
+      {Opcode::SPLIT,
+       inOutputScale<importSplit>,
+       {2, 1, 0, kMany},
+       kAny,
+       Code::Copy},
+      {Opcode::SPLIT_V,
+       inOutputScale<importSplitV>,
+       {3, 0, 0, kMany},
+       kAny,
+       Code::Copy},
+      {Opcode::STRIDED_SLICE,
+       inOutputScale<importStridedSlice>,
+       {4},
+       kAny,
+       Code::Copy},
+      {Opcode::UNPACK,
+       inOutputScale<importUnpack>,
+       {1, 0, 0, kMany},
+       kAny,
+       Code::Copy},
   };
   return kOperators;
 }
