@@ -107,3 +107,41 @@ std::string rvp::formatStats(const CompiledModel &model) {
                                    {"regions", std::move(regions)}};
   return formatv("{0:2}\n", stats);
 }
+
+std::vector<std::string> rvp::getNotes(const CompiledModel &model,
+                                       const CompileOptions &options) {
+  const Target &target = model.target;
+  std::vector<std::string> notes;
+  Target named =
+      cantFail(Target::get(options.march, options.mcpu, options.mabi));
+  if (!named.assumptions.empty())
+    notes.push_back(formatv(
+        "chips with a {0} differ, and the code assumes {1}. If yours has less, "
+        "the code traps; give its ISA with --march and leave out --mcpu.",
+        target.cpu, join(named.assumptions, " and ")));
+
+  bool wantsP = options.simd.empty() && options.optimize != Optimize::None;
+  if (wantsP && !target.hasP())
+    notes.push_back(formatv(
+        "the code is scalar, because {0} names no P extension. For packed code "
+        "add _p0p9 or _p0p20 to --march, or name a core that has P with --mcpu "
+        "(see --mcpu=help). --simd=scalar silences this note.",
+        target.getISAString()));
+  else if (wantsP &&
+           none_of(model.program.regions, std::mem_fn(&RegionInfo::packed)))
+    notes.emplace_back(
+        "the code is scalar, because no layer gains from P, which works on 8- "
+        "and 16-bit integers. --explain gives each layer's reason.");
+
+  if (model.hasSoftFloat && !target.hasF) {
+    Target faster = target;
+    faster.hasF = true;
+    notes.push_back(
+        formatv("the model computes on floats, and {0} has no FPU, so that "
+                "part is soft "
+                "float and about 30 times slower. If the chip has an FPU, use "
+                "--march={1}, with the --mabi of your firmware.",
+                target.getISAString(), faster.getISAString()));
+  }
+  return notes;
+}

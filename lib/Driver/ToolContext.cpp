@@ -63,11 +63,11 @@ void ToolContext::print(Diagnostic &diagnostic) const {
     print(note);
 }
 
-llvm::Expected<OwningOpRef<ModuleOp>> ToolContext::load() {
+llvm::Expected<OwningOpRef<ModuleOp>> ToolContext::load(StringRef entry) {
   auto file = readInputFile(path, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
-  if (OwningOpRef<ModuleOp> module = loadModel(**file, &context))
+  if (OwningOpRef<ModuleOp> module = loadModel(**file, &context, entry))
     return module;
   return makeError("");
 }

@@ -117,6 +117,8 @@ Expected<CompiledModel> rvp::compileModule(mlir::ModuleOp source,
     std::set<std::string> undefined = calls.getUndefined();
     if (undefined.empty())
       break;
+    for (const char *helper : {"__addsf3", "__subsf3", "__mulsf3", "__divsf3"})
+      model.hasSoftFloat |= undefined.count(helper) != 0;
     if (Error error =
             loadHelpers(undefined, model.target, context).moveInto(module))
       return error;

@@ -8,7 +8,7 @@ using namespace rvp::sim;
 /// docs/profile.md gives the sources of the figures for Andes' cores.
 CycleModel CycleModel::get(const Target &target) {
   CycleModel model;
-  if (target.cpu == "d25f") {
+  if (target.cpu == "d25" || target.cpu == "d25f") {
     model.multiply.stall = 2;
     model.divide.cycles = 38;
     model.floatArithmetic.stall = 4;

@@ -24,7 +24,7 @@ static bool isKnown(StringRef name) {
   // The subsets of the old P and B drafts, which LLVM does not know.
   static constexpr StringLiteral drafts[] = {
       "zpn", "zpsfoperand", "zpsf", "zp64", "zprv", "zprvsfextra", "zbpbo",
-      "zbe", "zbf",         "zbm",  "zbp",  "zbr",  "zbt"};
+      "zbe", "zbf",         "zbm",  "zbp",  "zbr",  "zbt",         "zp052b"};
   return is_contained(drafts, name) || RISCVISAInfo::isSupportedExtension(name);
 }
 

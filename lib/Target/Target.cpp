@@ -3,60 +3,12 @@
 #include "rvp/Target/Target.h"
 
 #include "ISAString.h"
+#include "Presets.h"
 #include "rvp/Support/Error.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace rvp;
-
-namespace {
-struct Preset {
-  StringLiteral vendor;
-  StringLiteral name;
-  StringLiteral isa;
-  StringLiteral description;
-};
-} // namespace
-
-/// docs/targets.md says what each rests on.
-static constexpr Preset presets[] = {
-    {"xuantie", "e906", "rv32imac_p0p9_zpsfoperand", "XuanTie E906 with P"},
-    {"xuantie", "e906p", "rv32imac_p0p9_zpsfoperand", "  the same"},
-    {"xuantie", "e906fp", "rv32imafc_p0p9_zpsfoperand", "  with F"},
-    {"xuantie", "e906fdp", "rv32imafdc_p0p9_zpsfoperand", "  with F and D"},
-    {"xuantie", "e907", "rv32imac_p0p9_zpsfoperand", "XuanTie E907 with P"},
-    {"xuantie", "e907p", "rv32imac_p0p9_zpsfoperand", "  the same"},
-    {"xuantie", "e907fp", "rv32imafc_p0p9_zpsfoperand", "  with F"},
-    {"xuantie", "e907fdp", "rv32imafdc_p0p9_zpsfoperand", "  with F and D"},
-    {"andes", "d25f", "rv32imfdc_p0p5_zpsfoperand", "Andes D25F"},
-    {"andes", "d45", "rv32imc_p0p5_zpsfoperand", "Andes D45"},
-    {"nuclei", "n300", "rv32imac_p0p5_zpsfoperand", "Nuclei N300 with DSP"},
-    {"nuclei", "n300f", "rv32imafc_p0p5_zpsfoperand", "  with F"},
-    {"nuclei", "n300fd", "rv32imafdc_p0p5_zpsfoperand", "  with F and D"},
-    {"nuclei", "n307", "rv32imafc_p0p5_zpsfoperand", "Nuclei N307 with DSP"},
-};
-
-std::string rvp::describeCPUs() {
-  std::string text = "Presets for --mcpu:\n";
-  for (const Preset &preset : presets)
-    text += formatv("  {0,-8} {1,-28} {2}\n", preset.name, preset.isa,
-                    preset.description);
-  return text +
-         "p0p5 is p0p9 at major opcode 0x7f. No preset has run on silicon.\n";
-}
-
-static Expected<const Preset *> findPreset(StringRef cpu) {
-  std::string name = cpu.trim().lower();
-  SmallVector<StringRef> names;
-  for (const Preset &preset : presets) {
-    if (name == preset.name ||
-        name == (preset.vendor + "-" + preset.name).str())
-      return &preset;
-    names.push_back(preset.name);
-  }
-  return makeError("unknown CPU '{0}'; the presets are {1}", cpu,
-                   join(names, ", "));
-}
 
 static void setBase(const ISAString &isa, Target &target) {
   bool g = isa.has("g"), b = isa.has("b");
@@ -77,18 +29,21 @@ static void setBase(const ISAString &isa, Target &target) {
   target.hasZbc = isa.has("zbc");
 }
 
-/// Works out which P the string means. `core` is the preset's target, if any.
-static Error setP(const ISAString &isa, const Target *core, Target &target) {
+/// Works out which P the string means. `core` may be null.
+static Error setP(const ISAString &isa, const Preset *core, Target &target) {
   std::string written = isa.versions.lookup("p");
   auto isVersion = [&](StringRef version) {
     return written == version ||
            StringRef(written).starts_with((version + "p").str());
   };
   bool hasSubset = isa.hasPrefix("zp") || isa.has("zbpbo");
-  bool hasVendorDSP = isa.hasPrefix("xxldsp") || isa.hasPrefix("xdsp");
+  bool hasAndesDSP = isa.has("zp052b") || isa.has("xandesdsp");
+  bool hasVendorDSP =
+      hasAndesDSP || isa.hasPrefix("xxldsp") || isa.hasPrefix("xdsp");
   bool isAndes = isa.hasPrefix("xandes") || isa.hasPrefix("xv5");
 
-  if (isVersion("0p20")) {
+  // Clang knows the same encodings as 0.21.
+  if (isVersion("0p20") || isVersion("0p21")) {
     if (core)
       return makeError("it has p0p20, but the CPU has p0p9");
     if (hasSubset || hasVendorDSP)
@@ -102,10 +57,12 @@ static Error setP(const ISAString &isa, const Target *core, Target &target) {
     return makeError("unknown version p{0} of P; write p0p9 for the cores on "
                      "sale or p0p20 for the new draft",
                      written);
-  if (written.empty() && !hasSubset && !hasVendorDSP && !core) {
-    if (!isa.has("p"))
+  if (written.empty() && !hasSubset && !hasVendorDSP) {
+    if (!isa.has("p") && !(core && core->hasOptions()))
       return Error::success();
-    if (!isAndes && !isa.hasPrefix("xthead"))
+    if (!isa.has("p"))
+      target.assumptions.emplace_back("P");
+    if (!core && !isAndes && !isa.hasPrefix("xthead"))
       return makeError(
           "'p' is ambiguous, since P has two generations; write "
           "_p0p9 for the cores on sale or _p0p20 for the new draft");
@@ -113,27 +70,25 @@ static Error setP(const ISAString &isa, const Target *core, Target &target) {
 
   target.generation = PGeneration::P0p9;
   target.hasZmmul = true;
-  target.hasPairs =
-      isa.xlen == 32 &&
-      (isa.hasPrefix("zpsf") || isa.has("zp64") || (core && core->hasPairs));
+  target.hasPairs = isa.xlen == 32 && (isa.hasPrefix("zpsf") ||
+                                       isa.has("zp64") || hasAndesDSP || core);
   if (isVersion("0p5") || hasVendorDSP || isAndes)
     target.pOpcode = 0x7f;
-  if (core && core->pOpcode != target.pOpcode) {
+  if (core && core->getOpcode() != target.pOpcode) {
     if (target.pOpcode == 0x7f || isa.hasPrefix("xthead"))
       return makeError("its P has major opcode {0:x}, but the CPU's has {1:x}",
-                       target.pOpcode, core->pOpcode);
-    target.pOpcode = core->pOpcode;
+                       target.pOpcode, core->getOpcode());
+    target.pOpcode = core->getOpcode();
   }
   return Error::success();
 }
 
-static Expected<Target> parseISA(StringRef march, const Target *core) {
+static Expected<Target> parseISA(StringRef march, const Preset *core) {
   Expected<ISAString> isa = ISAString::parse(march);
   if (!isa)
     return isa.takeError();
-  if (core && core->xlen != isa->xlen)
-    return makeError("it is RV{0}, but the CPU is RV{1}", isa->xlen,
-                     core->xlen);
+  if (core && isa->xlen != 32)
+    return makeError("it is RV{0}, but the CPU is RV32", isa->xlen);
   Target target;
   setBase(*isa, target);
   if (Error error = setP(*isa, core, target))
@@ -155,25 +110,38 @@ static Error setABI(StringRef mabi, Target &target) {
   return Error::success();
 }
 
-Expected<Target> Target::get(StringRef march, StringRef mcpu, StringRef mabi) {
-  std::optional<Target> core;
-  if (!mcpu.empty()) {
-    Expected<const Preset *> preset = findPreset(mcpu);
-    if (!preset)
-      return preset.takeError();
-    core = cantFail(parseISA((*preset)->isa, nullptr));
-    core->cpu = (*preset)->name;
-    if (march.empty())
-      march = (*preset)->isa;
+/// Settles what the name of a core leaves open. An ABI tells what the FPU has
+/// at least, and no more is taken for granted.
+static void assumeOptions(const Preset &core, StringRef mabi, Target &target) {
+  target.assumptions.emplace_back("P");
+  if (core.vendor != "andes")
+    return;
+  std::string abi = mabi.trim().lower();
+  if (!abi.empty()) {
+    target.hasD = abi == "ilp32d";
+    target.hasF |= target.hasD || abi == "ilp32f";
   }
-  if (march.empty())
-    march = "rv32imc_p0p9";
-  Expected<Target> target = parseISA(march, core ? &*core : nullptr);
+  target.assumptions.emplace_back(target.hasD   ? "a double-precision FPU"
+                                  : target.hasF ? "a single-precision FPU"
+                                                : "no FPU");
+}
+
+Expected<Target> Target::get(StringRef march, StringRef mcpu, StringRef mabi) {
+  const Preset *core = nullptr;
+  if (!mcpu.empty())
+    if (Error error = findPreset(mcpu).moveInto(core))
+      return error;
+  StringRef isa = march;
+  if (isa.empty())
+    isa = core ? StringRef(core->isa) : "rv32imc_p0p9";
+
+  Expected<Target> target = parseISA(isa, core);
   if (!target)
-    return addContext("ISA '" + march.take_front(200) + "'",
-                      target.takeError());
+    return addContext("ISA '" + isa.take_front(200) + "'", target.takeError());
   if (core)
-    target->cpu = core->cpu;
+    target->cpu = core->name;
+  if (core && core->hasOptions() && march.empty())
+    assumeOptions(*core, mabi, *target);
   if (Error error = setABI(mabi, *target))
     return error;
   return target;

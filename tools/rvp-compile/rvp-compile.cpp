@@ -46,6 +46,8 @@ struct Flags {
   cl::opt<std::string> mcpu{"mcpu",
                             cl::desc("Core preset; --mcpu=help lists them"),
                             cl::value_desc("name"), cat};
+  cl::opt<bool> andesDSP{"mext-dsp",
+                         cl::desc("The core has Andes' P, as in its GCC"), cat};
   cl::opt<std::string> simd{
       "simd", cl::desc("packed (default where the ISA has P) or scalar"),
       cl::value_desc("kind"), cat};
@@ -68,8 +70,9 @@ struct Flags {
       cl::init(Format::Elf), cat};
   cl::opt<std::string> entry{
       "entry",
-      cl::desc("Function of an MLIR model (default: main, or the only one)"),
-      cl::value_desc("function"), cat};
+      cl::desc("TFLite signature or MLIR function (default: serving_default "
+               "or main, or the only one)"),
+      cl::value_desc("name"), cat};
   cl::opt<std::string> maxFlash{
       "max-flash", cl::desc("Budget for code and constants, as 65536 or 64K"),
       cl::value_desc("bytes"), cat};
@@ -98,6 +101,14 @@ static Error parseBudget(const cl::opt<std::string> &flag, int64_t &bytes) {
 static Expected<CompileOptions> getOptions(const Flags &flags) {
   CompileOptions options;
   options.march = flags.march;
+  if (flags.andesDSP) {
+    rvp::Target base =
+        cantFail(rvp::Target::get(flags.march, flags.mcpu, flags.mabi));
+    options.march = base.getISAString() + "_xandesdsp";
+    if (Error error =
+            rvp::Target::get(options.march, flags.mcpu, flags.mabi).takeError())
+      return addContext("--mext-dsp", std::move(error));
+  }
   options.mcpu = flags.mcpu;
   options.mabi = flags.mabi;
   options.simd = flags.simd;
@@ -138,6 +149,8 @@ static Error checkPaths(const Flags &flags) {
     if (flags.output == "-" || flags.output == getHeaderPath(flags))
       return makeError("--emit=obj writes the header beside the object, so -o "
                        "must name a file such as model.o");
+    if (Error error = checkHeaderPath(getHeaderPath(flags)))
+      return error;
     outputs.push_back(getHeaderPath(flags));
   }
   if (flags.stats.getNumOccurrences())
@@ -188,19 +201,6 @@ static Error writeFiles(const Flags &flags, Compilation &compilation) {
   return files.commit();
 }
 
-static void noteIfScalar(const CompiledModel &model) {
-  if (!model.target.hasP())
-    WithColor::note(errs(), kTool)
-        << "the code is scalar, because " << model.target.getISAString()
-        << " names no P extension. For packed code add _p0p9 or _p0p20 to "
-           "--march, or name the core with --mcpu (see --mcpu=help). "
-           "--simd=scalar silences this note.\n";
-  else if (none_of(model.program.regions, std::mem_fn(&RegionInfo::packed)))
-    WithColor::note(errs(), kTool)
-        << "the code is scalar, because no layer gains from P, which works on "
-           "8- and 16-bit integers. --explain gives each layer's reason.\n";
-}
-
 static Error run(const Flags &flags) {
   if (flags.mcpu == "help") {
     outs() << describeCPUs();
@@ -226,14 +226,14 @@ static Error run(const Flags &flags) {
   };
 
   ToolContext context(kTool, flags.model);
-  auto source = context.load();
+  auto source = context.load(flags.entry);
   if (!source)
     return source.takeError();
   Expected<Compilation> compilation = compile(**source, *options);
   if (!compilation)
     return compilation.takeError();
-  if (flags.simd.empty() && flags.optimize != Optimize::None)
-    noteIfScalar(compilation->model);
+  for (const std::string &note : getNotes(compilation->model, *options))
+    WithColor::note(errs(), kTool) << note << '\n';
   return writeFiles(flags, *compilation);
 }
 

@@ -3,7 +3,7 @@
 #ifndef RVP_DRIVER_REPORT_H
 #define RVP_DRIVER_REPORT_H
 
-#include "rvp/Emit/Emit.h"
+#include "rvp/Driver/Compile.h"
 
 namespace rvp {
 
@@ -18,6 +18,11 @@ std::string formatExplanation(const CompiledModel &model);
 
 /// The JSON of `--stats`.
 std::string formatStats(const CompiledModel &model);
+
+/// Returns what a user should know of the target: what was assumed of it, and
+/// where other flags would give much faster code.
+std::vector<std::string> getNotes(const CompiledModel &model,
+                                  const CompileOptions &options);
 
 } // namespace rvp
 

@@ -19,7 +19,8 @@ public:
   mlir::MLIRContext *getContext() { return &context; }
 
   /// Reads the model at `path`, in any format.
-  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> load();
+  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+  load(llvm::StringRef entry = "");
 
 private:
   void print(mlir::Diagnostic &diagnostic) const;

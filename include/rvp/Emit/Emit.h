@@ -52,6 +52,8 @@ struct CompiledModel {
   int64_t rodataBytes = 0;
   /// The deepest that any of the public functions goes.
   int64_t stackBytes = 0;
+  /// Whether it calls the runtime for basic arithmetic on `f32`.
+  bool hasSoftFloat = false;
   /// For each region. Shared code counts for the first region that calls it.
   std::vector<int64_t> regionCodeBytes;
 };
@@ -72,6 +74,9 @@ llvm::Expected<std::string> emitLLVMIR(mlir::ModuleOp module,
 
 /// Returns the C header that goes with the model's object.
 std::string emitHeader(const CompiledModel &model);
+
+/// Fails if a file at `path` holds anything but a header of `emitHeader`.
+llvm::Error checkHeaderPath(llvm::StringRef path);
 
 /// Returns assembly for people and for GNU as, with P's mnemonics in comments.
 llvm::Expected<std::string> emitListing(const CompiledModel &model);

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace rvp {
 
@@ -53,6 +54,8 @@ struct Target {
   unsigned pOpcode = 0x77;
   std::string abi;
   std::string cpu;
+  /// What the flags left open about the chip, and was taken as usual.
+  std::vector<std::string> assumptions;
 };
 
 /// The text of `--mcpu=help`: one line for each preset.

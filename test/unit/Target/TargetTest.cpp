@@ -34,6 +34,10 @@ TEST(Target, AcceptsVendorsStrings) {
       {"rv32i2p1_m2p0_c2p0_p0p5_zicsr2p0_xandes5p0", "rv32imc_p0p5 ilp32"},
       {"rv32imc_p0p9_xandes", "rv32imc_p0p5 ilp32"},
       {"rv32imcxandes", "rv32imc ilp32"},
+      {"rv32imac_zicsr_zp052b_xandes", "rv32imac_p0p5_zpsfoperand ilp32"},
+      {"rv32gc_zp052b", "rv32imafdc_p0p5_zpsfoperand ilp32d"},
+      {"rv32imac_Xandesdsp", "rv32imac_p0p5_zpsfoperand ilp32"},
+      {"rv32im_zba_zbb_p0p21", "rv32im_p0p20 ilp32"},
       {"rv64imafdcv_zfh_zvl128b1p0_zicbom_svinval", "rv64imafdc lp64d"},
       {"rv32imb_zca_zcmp", "rv32imc_zba_zbb_zbs ilp32"},
       {"rv32imfd_zca_zcf_zcmp", "rv32imfd ilp32d"},
@@ -68,11 +72,33 @@ TEST(Target, RefusesWithTheCause) {
 TEST(Target, PresetAddsPToTheBaseISA) {
   EXPECT_EQ(resolve("", "E907FP"), "rv32imafc_p0p9_zpsfoperand ilp32f");
   EXPECT_EQ(resolve("", "andes-d25f", "ilp32"),
-            "rv32imfdc_p0p5_zpsfoperand ilp32");
+            "rv32imfc_p0p5_zpsfoperand ilp32");
   EXPECT_EQ(resolve("rv32imafcxandes", "d45"),
             "rv32imafc_p0p5_zpsfoperand ilp32f");
   EXPECT_EQ(resolve("rv32imcp", "n300"), "rv32imc_p0p5_zpsfoperand ilp32");
   EXPECT_EQ(cantFail(Target::get("rv32imc_p0p9", "d25f")).pOpcode, 0x7fU);
+}
+
+TEST(Target, XuanTieHasPOnlyWhereItIsNamed) {
+  EXPECT_EQ(resolve("", "e906"), "rv32imac ilp32");
+  EXPECT_EQ(resolve("", "e907fd"), "rv32imafdc ilp32d");
+  EXPECT_EQ(resolve("rv32imafc_xtheade", "e907"), "rv32imafc ilp32f");
+  EXPECT_EQ(resolve("rv32imafc_xtheade", "e907fp"), "rv32imafc ilp32f");
+  EXPECT_EQ(resolve("rv32imafcpzpsfoperand_xtheade", "e907"),
+            "rv32imafc_p0p9_zpsfoperand ilp32f");
+}
+
+TEST(Target, SaysWhatItAssumes) {
+  auto assumed = [](StringRef march, StringRef mcpu, StringRef mabi) {
+    return cantFail(Target::get(march, mcpu, mabi)).assumptions;
+  };
+  using List = std::vector<std::string>;
+  EXPECT_EQ(assumed("", "d25", ""), List({"P", "no FPU"}));
+  EXPECT_EQ(assumed("", "d25f", "ilp32f"),
+            List({"P", "a single-precision FPU"}));
+  EXPECT_EQ(assumed("rv32imac", "d45", ""), List({"P"}));
+  EXPECT_EQ(assumed("rv32gc_zp052b", "d45", ""), List());
+  EXPECT_EQ(assumed("", "e907fp", ""), List());
 }
 
 TEST(Target, GivesLLVMTheBaseISA) {
