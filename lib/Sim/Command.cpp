@@ -120,6 +120,7 @@ static Expected<SimulationOptions> prepare(const Command &command,
   options.maxInstructions = command.maxInstructions;
   options.mixOf = command.mixOf;
   options.keepsLayers = command.layerFolder.has_value();
+  options.keepsSeries = command.dumpsSeries;
   return options;
 }
 

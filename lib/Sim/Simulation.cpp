@@ -31,6 +31,7 @@ private:
   Profiler profiler;
   SimulationResult result;
   uint64_t nextProgress = 0;
+  int64_t inference = 0;
 };
 } // namespace
 
@@ -169,9 +170,16 @@ Error Simulation::runModel() {
   if (options.keepsLayers)
     profiler.onLayerEnd = [&, arena](size_t index) {
       const std::optional<TensorInfo> &tensor = model.regions[index].output;
-      if (tensor && fitsInArena(*tensor, model.arenaBytes))
-        result.layers[index] = {tensor->type, tensor->shape,
-                                gather(arena, *tensor)};
+      if (!tensor || !fitsInArena(*tensor, model.arenaBytes))
+        return;
+      Array &layer = result.layers[index];
+      layer.type = tensor->type;
+      layer.shape = tensor->shape;
+      if (options.keepsSeries)
+        layer.shape.insert(layer.shape.begin(), inference + 1);
+      layer.bytes.resize(options.keepsSeries ? inference * tensor->getNumBytes()
+                                             : 0);
+      layer.bytes += gather(arena, *tensor);
     };
 
   machine.addBreakpoint(begin);
@@ -185,15 +193,15 @@ Error Simulation::runModel() {
 
   int64_t entries =
       options.inputs.empty() ? 1 : options.inputs.front().entries.value_or(1);
-  for (int64_t entry = 0; entry < entries; ++entry) {
-    if (entry != 0) {
+  for (; inference < entries; ++inference) {
+    if (inference != 0) {
       for (auto [number, value] : enumerate(registers))
         machine.setRegister(number, value);
       machine.setPC(begin);
     }
     for (auto [input, tensor] : zip(options.inputs, model.inputs))
       copy(StringRef(input.bytes)
-               .substr(entry * tensor.getNumBytes(), tensor.getNumBytes()),
+               .substr(inference * tensor.getNumBytes(), tensor.getNumBytes()),
            arena + tensor.offset);
     if (Error error = runUntil(end))
       return error;

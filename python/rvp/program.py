@@ -35,7 +35,8 @@ class Region:
 class Result:
     outputs: list[Array]
     profile: Profile
-    #: With `keep_regions`, each region's output in the last inference, by its index.
+    #: With `keep_regions`, each region's output in the last inference, by its index. With
+    #: `keep_series`, those of all inferences, along one more leading dimension.
     region_outputs: dict[int, Array]
 
 
@@ -105,7 +106,11 @@ class Program:
         return random_inputs(self.inputs, seed)
 
     def run(
-        self, *inputs: ArrayLike, keep_regions: bool = False, max_instructions: int | None = None
+        self,
+        *inputs: ArrayLike,
+        keep_regions: bool = False,
+        keep_series: bool = False,
+        max_instructions: int | None = None,
     ) -> Result:
         """Runs from a reset state, on one array of the model's own type per input.
 
@@ -117,7 +122,9 @@ class Program:
             taken = [scratch / f"output{index}" for index in range(len(self.outputs))]
             write_files({elf: self.elf, **dict(zip(given, map(_npy, inputs), strict=True))})
             flags = [f"--input={path}" for path in given] + [f"--output={path}" for path in taken]
-            if keep_regions:
+            if keep_series:
+                flags.append("--dump-series")
+            if keep_regions or keep_series:
                 regions.mkdir()
                 flags.append(f"--dump-regions={regions}")
             if max_instructions is not None:

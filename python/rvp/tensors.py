@@ -134,13 +134,19 @@ def difference(got: Array, expected: Array, type: str) -> Difference | None:
     got = got.reshape(expected.shape)
     if type == "bfloat16":
         got, expected = map(TensorInfo("", type, ()).dequantize, (got, expected))
+    if type not in _TOLERANCES:
+        return difference_beyond(got, expected, 0)
+    magnitude = np.abs(expected[np.isfinite(expected)].astype(np.float64)).max(initial=0)
+    return difference_beyond(got, expected, _TOLERANCES[type] * magnitude)
+
+
+def difference_beyond(got: Array, expected: Array, slack: Array | float) -> Difference | None:
+    """Compares tensors of one size. Only an infinite `slack` lets a number pass for a NaN."""
+    got = got.reshape(expected.shape)
     wide_got, wide_expected = got.astype(np.float64), expected.astype(np.float64)
-    if type in _TOLERANCES:
-        magnitude = np.abs(wide_expected[np.isfinite(wide_expected)]).max(initial=0)
-        slack = _TOLERANCES[type] * magnitude
-        wrong = ~np.isclose(wide_got, wide_expected, rtol=0, atol=slack, equal_nan=True)
-    else:
-        wrong = got != expected
+    with np.errstate(invalid="ignore"):
+        is_near = (np.abs(wide_got - wide_expected) <= slack) & (slack > 0) | np.isinf(slack)
+    wrong = ~(is_near | (got == expected) | (np.isnan(wide_got) & np.isnan(wide_expected)))
     if not wrong.any():
         return None
     first = tuple(map(int, np.argwhere(wrong)[0]))

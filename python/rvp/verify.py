@@ -1,22 +1,20 @@
-"""Checks a compiled model against a reference interpreter, layer by layer."""
+"""Checks a compiled model against its references, layer by layer."""
 
 import csv
 import io
-import multiprocessing
-import signal
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
 
 from rvp.errors import Error
 from rvp.files import MIB, blaming, read_text
-from rvp.program import Program, Result
-from rvp.reference import Interpreter, Reference
-from rvp.tensors import Array, TensorInfo, difference, output_disagreement, read_inputs
+from rvp.program import Program
+from rvp.reference.expectation import Judge
+from rvp.reference.model import Layer, Model
+from rvp.reference.walk import MismatchError, Walk
+from rvp.tensors import Array, TensorInfo, read_inputs
 
 #: Inferences in a random sample of a model with state, so that the state takes part.
 _SERIES_LENGTH = 3
@@ -37,7 +35,8 @@ class Sample:
 class Verdict:
     #: What differs first, if anything does.
     mismatch: str | None
-    layers_checked: int
+    #: For each layer whose result the program shows, what it was compared with.
+    compared: dict[Layer, str]
     outputs: list[Array]
 
 
@@ -138,100 +137,21 @@ def _steps(program: Program, sample: Sample) -> list[list[Array]]:
     return [[np.array(values[step]) for values in series] for step in range(lengths.pop())]
 
 
-#: For each inference its outputs, and for the last the results of each name asked for.
-_Trace = tuple[list[list[Array]], list[list[Array]]]
-Tracer = Callable[[list[list[Array]], list[str]], _Trace]
-
-
-def _serve(channel: Connection, parent: Connection, model: bytes, interpreter: Interpreter) -> None:
-    parent.close()
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.SIG_DFL)
-    while True:
-        try:
-            steps, names = channel.recv()
-        except EOFError:
-            return
-        try:
-            reference = Reference(model, interpreter)
-            outputs = [reference.run(inputs) for inputs in steps]
-            channel.send((outputs, [reference.results_named(name) for name in names]))
-        except Error as error:
-            channel.send(error)
-
-
-@contextmanager
-def reference_tracer(model: bytes, interpreter: Interpreter) -> Iterator[Tracer]:
-    """Runs the interpreter in a process of its own, since its kernels abort on bad values."""
-    context = multiprocessing.get_context("fork")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, ours, model, interpreter), daemon=True)
-    process.start()
-    theirs.close()
-
-    def trace(steps: list[list[Array]], names: list[str]) -> _Trace:
-        try:
-            ours.send((steps, names))
-            answer: _Trace | Error = ours.recv()
-        except (EOFError, OSError):
-            raise Error(f"{interpreter} crashed on this model and these inputs") from None
-        if isinstance(answer, Error):
-            raise answer
-        return answer
-
-    try:
-        yield trace
-    finally:
-        process.kill()
-        process.join()
-
-
-def layer_names(program: Program) -> list[str]:
-    """For each region the name of the layer whose result it leaves, if it leaves one."""
-    return [region.output.name if region.output else "" for region in program.regions]
-
-
-def check_layers(
-    program: Program, run: Result, results: Sequence[Sequence[Array]]
-) -> tuple[int, str | None]:
-    """Returns how many regions have a like among their `results`, and the first that differs."""
-    checked = 0
-    for index, values in sorted(run.region_outputs.items()):
-        # A region's integers have no sign of their own; the model's tensor says which.
-        differences = [
-            difference(values.view(result.dtype), result, result.dtype.name)
-            for result in results[index]
-            if (result.size, result.itemsize) == (values.size, values.itemsize)
-        ]
-        checked += bool(differences)
-        if differences and all(differences):
-            region = program.regions[index]
-            layer = f"'{region.name}' ({region.op})"
-            return checked, f"the first layer that differs is {layer}\n  {differences[0]}"
-    return checked, None
-
-
-def check_sample(program: Program, trace: Tracer, sample: Sample) -> Verdict:
-    """Compares every output, and every layer of the last inference or the first wrong one."""
+def check_sample(program: Program, model: Model, judge: Judge, sample: Sample) -> Verdict:
+    """Compares every output and every stored layer, of each inference. `judge` must be new."""
     steps = _steps(program, sample)
-    expected, results = trace(steps, layer_names(program))
-    if [values.size for values in expected[0]] != [np.prod(info.shape) for info in program.outputs]:
-        raise Error("the interpreter's outputs have other shapes than the compiled model's")
     series = [np.stack(values) for values in zip(*steps, strict=True)]
-    run = program.run(*series, keep_regions=True)
-
-    wrong_output = None
-    for step, wanted in enumerate(expected):
-        got = [values.reshape(len(steps), -1)[step] for values in run.outputs]
-        if wrong_output := output_disagreement(program.outputs, got, wanted):
-            if step + 1 < len(steps):
-                prefix = [values[: step + 1] for values in series]
-                return check_sample(program, trace, Sample(sample.name, prefix))
-            break
-
-    place = f"{sample.name}, inference {len(steps)}" if len(steps) > 1 else sample.name
-    checked, wrong_layer = check_layers(program, run, results)
-    if wrong_layer:
-        ending = wrong_output or "the outputs still agree"
-        return Verdict(f"{place}: {wrong_layer}\n  {ending}", checked, run.outputs)
-    return Verdict(wrong_output and f"{place}: {wrong_output}", checked, run.outputs)
+    run = program.run(*series, keep_series=True)
+    walk = Walk(model, judge)
+    for step, inputs in enumerate(steps):
+        shown: dict[str, list[Array]] = {}
+        for index, values in sorted(run.region_outputs.items()):
+            shown.setdefault(program.regions[index].name, []).append(values[step, ...])
+        outputs = [values.reshape(len(steps), -1)[step] for values in run.outputs]
+        try:
+            walk.check(inputs, outputs, shown)
+        except MismatchError as found:
+            place = f"{sample.name}, inference {step + 1}" if len(steps) > 1 else sample.name
+            text = f"mismatch with {found.reference} on {place}: {found}"
+            return Verdict(text, walk.compared, run.outputs)
+    return Verdict(None, walk.compared, run.outputs)

@@ -18,7 +18,7 @@ import pytest
 from conftest import ROOT
 from rvp.bench.suite import MAX_RUNS, MAX_SUITE_BYTES
 from rvp.files import MAX_JSON_BYTES
-from rvp.reference import Reference
+from rvp.reference.worker import Engine
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 BLOCK = re.compile(
@@ -42,7 +42,7 @@ def prepare(folder: Path) -> dict[str, str]:
     model = Path(shutil.copy(ROOT / "examples" / "keyword_spotter" / "model.tflite", folder))
     values = np.random.RandomState(0).randint(-128, 128, (1, 49, 10, 1)).astype(np.int8)
     np.save(folder / "input.npy", values)
-    np.save(folder / "expected.npy", Reference(model.read_bytes()).run([values])[0])
+    np.save(folder / "expected.npy", Engine("tflite-micro", model.read_bytes()).run([values])[0])
 
     launcher = folder / ".bin" / "rvp"
     launcher.parent.mkdir()

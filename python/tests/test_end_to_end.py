@@ -11,6 +11,9 @@ from rvp.bench.runner import Run, figures
 from rvp.bench.suite import load_suite
 from rvp.compare import Build, Comparison
 from rvp.models import generate
+from rvp.reference.expectation import Judge
+from rvp.reference.interpreters import Interpreters
+from rvp.reference.model import read_model
 
 SUITE = load_suite("regression")
 BASELINE = Path(__file__).with_name("baseline.json")
@@ -43,12 +46,13 @@ def case(request: pytest.FixtureRequest) -> Case:
 
 
 def test_matches_tflite_micro(case: Case) -> None:
-    with verify.reference_tracer(case.model, "tflite-micro") as trace:
+    model = read_model(case.model)
+    with Interpreters() as interpreters:
         for program in case.programs.values():
             for sample in verify.random_samples(program, 2, seed=1):
-                verdict = verify.check_sample(program, trace, sample)
+                verdict = verify.check_sample(program, model, Judge(interpreters), sample)
                 assert verdict.mismatch is None
-                assert verdict.layers_checked >= 5
+                assert list(verdict.compared.values()).count("tflite-micro") >= 5
 
 
 def test_no_layer_is_slower_packed(case: Case) -> None:

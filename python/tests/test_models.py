@@ -9,13 +9,16 @@ import rvp
 from conftest import ROOT
 from rvp.models import generate
 from rvp.models.network import Network
-from rvp.reference import Reference
+from rvp.reference.worker import Engine
 
 
 def test_the_demo_model_is_what_its_script_makes() -> None:
     carried = (ROOT / "examples" / "keyword_spotter" / "model.tflite").read_bytes()
     inputs = [np.random.RandomState(0).randint(-128, 128, (1, 49, 10, 1)).astype(np.int8)]
-    outputs = [Reference(model).run(inputs)[0] for model in (carried, generate("keyword_spotter"))]
+    outputs = [
+        Engine("tflite-micro", model).run(inputs)[0]
+        for model in (carried, generate("keyword_spotter"))
+    ]
     np.testing.assert_array_equal(*outputs)
 
 
@@ -33,7 +36,7 @@ def test_quantised_layers_follow_their_calibration(dtype: type) -> None:
         rvp.TensorInfo("", np.dtype(dtype).name, (), *q.scales, *q.zero_points)
         for q in (x.quantization, y.quantization)
     )
-    [output] = Reference(net.finish(y)).run([source.quantize(x.real[0])])
+    [output] = Engine("tflite-micro", net.finish(y)).run([source.quantize(x.real[0])])
     np.testing.assert_allclose(result.dequantize(output), y.real[0], atol=0.03 * np.ptp(y.real))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import rvp
 from rvp.models import generate
-from rvp.reference import Reference
+from rvp.reference.worker import Engine
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def program(small_model: Path) -> rvp.Program:
 def test_runs_on_arrays(program: rvp.Program, small_model: Path) -> None:
     inputs = program.random_inputs(3)
     result = program.run(*inputs)
-    [expected] = Reference(small_model.read_bytes()).run(inputs)
+    [expected] = Engine("tflite-micro", small_model.read_bytes()).run(inputs)
     np.testing.assert_array_equal(result.outputs[0], expected, strict=True)
     macs = 8 * 8 * (8 * 36 + 12 * 8 + 12 * 5)
     assert sum(region["macs"] for region in result.profile["regions"]) == macs

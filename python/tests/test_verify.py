@@ -10,7 +10,7 @@ import rvp
 from conftest import Command
 from rvp.models import generate
 from rvp.models.writer import ModelWriter, Quantization
-from rvp.reference import Reference, release_caveat
+from rvp.reference.worker import Engine
 from rvp.verify import labelled_files
 
 
@@ -124,7 +124,7 @@ def test_accuracy(command: Command, small_model: Path) -> None:
     for index in range(4):
         values = random.randint(-128, 128, (1, 8, 8, 4)).astype(np.int8)
         np.save(f"samples/{index}.npy", values)
-        best = Reference(small_model.read_bytes()).run([values])[0].argmax()
+        best = Engine("tflite-micro", small_model.read_bytes()).run([values])[0].argmax()
         rows.append(f"{index}.npy,{best if index else (best + 1) % 5}")
     Path("samples/labels.csv").write_text("\n".join(rows))
     assert "75.00% (3 of 4)" in command("verify", small_model, "--samples=samples").stdout

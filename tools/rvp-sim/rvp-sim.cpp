@@ -38,6 +38,9 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     dumpRegions("dump-regions", cl::value_desc("DIR"), cl::cat(category),
                 cl::desc("Write each region's result as DIR/<index>.npy"));
+static cl::opt<bool>
+    dumpSeries("dump-series", cl::cat(category),
+               cl::desc("With --dump-regions, keep every inference"));
 static cl::opt<uint64_t>
     maxInstructions("max-instructions", cl::value_desc("N"), cl::cat(category),
                     cl::init(UINT64_MAX),
@@ -84,6 +87,7 @@ int main(int argc, char **argv) {
   command.regions = regions;
   command.profile = ifGiven(profile);
   command.layerFolder = ifGiven(dumpRegions);
+  command.dumpsSeries = dumpSeries;
   command.mixOf = ifGiven(mix);
   command.ramMiB = ifGiven(ram);
   command.maxInstructions = maxInstructions;

@@ -27,6 +27,7 @@ struct Command {
   std::vector<std::string> regions;
   std::optional<std::string> profile;
   std::optional<std::string> layerFolder;
+  bool dumpsSeries = false;
   std::optional<std::string> mixOf;
   std::optional<uint64_t> ramMiB;
   uint64_t maxInstructions = UINT64_MAX;

@@ -18,6 +18,8 @@ struct SimulationOptions {
   std::optional<std::string> mixOf;
   /// Whether to keep each region's result.
   bool keepsLayers = false;
+  /// Whether to keep those of all inferences, along a new leading dimension.
+  bool keepsSeries = false;
   /// Where the program's own text goes.
   llvm::raw_ostream *out = &llvm::nulls();
   llvm::raw_ostream *err = &llvm::nulls();
@@ -39,7 +41,7 @@ struct SimulationResult {
   Profile profile;
   /// For a series, stacked as the inputs were.
   std::vector<Array> outputs;
-  /// By the region's index, from the last inference.
+  /// By the region's index, from the last inference or from all.
   std::map<size_t, Array> layers;
 };
 

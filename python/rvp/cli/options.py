@@ -21,7 +21,7 @@ from rvp.report.terminal import console
 _FORWARDED = {
     "mabi": "ABI",
     "optimize": "GOAL",
-    "entry": "FUNCTION",
+    "entry": "NAME",
     "max-flash": "BYTES",
     "max-ram": "BYTES",
 }

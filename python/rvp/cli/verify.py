@@ -1,7 +1,8 @@
-"""Check a compiled model against the TFLite Micro interpreter, layer by layer."""
+"""Check a compiled model against the interpreters and real arithmetic, layer by layer."""
 
 import argparse
 import typing
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from rvp.cli import options
 from rvp.errors import Error
 from rvp.files import display_name
 from rvp.program import Program, compile, contents, load, reusable
-from rvp.reference import Interpreter, check_interface, choose_interpreter, release_caveat
+from rvp.reference.expectation import REAL, Judge
+from rvp.reference.interpreters import Interpreter, Interpreters
+from rvp.reference.model import Layer, read_model
 from rvp.tensors import read_inputs
 
 EXAMPLE = "rvp verify kws.tflite --elf kws.elf"
@@ -33,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reference",
         choices=typing.get_args(Interpreter),
-        help="default: tflite-micro, or litert for the operators that it lacks",
+        help="use this interpreter alone (default: for each layer the one that is right)",
     )
     options.add_compiler_options(parser, march="ISA", mcpu="NAME", simd="PATH")
 
@@ -52,9 +55,19 @@ def _samples(
     return verify.random_samples(program, args.count, args.seed), args.count, words
 
 
+def _describe(compared: dict[Layer, str]) -> Iterable[str]:
+    """Yields a line for each reference, with the layers that were compared with it."""
+    for reference in sorted(set(compared.values()), reverse=True):
+        counts = Counter(layer.op for layer, used in compared.items() if used == reference)
+        names = reference if reference == REAL else f"{reference} and {REAL}"
+        yield f"  with {names}: " + ", ".join(f"{n} {op}" for op, n in sorted(counts.items()))
+
+
 def run(args: argparse.Namespace) -> None:
-    if args.elf and args.compiler_flags:
-        raise Error(f"--elf is already built, so {args.compiler_flags[0]} has no effect")
+    entries = [flag for flag in args.compiler_flags if flag.startswith("--entry=")]
+    idle = [flag for flag in args.compiler_flags if flag not in entries]
+    if args.elf and idle:
+        raise Error(f"--elf is already built, so {idle[0]} has no effect")
     if args.samples and args.input:
         raise Error("give either --samples or --input")
     source = reusable(args.model)
@@ -62,33 +75,33 @@ def run(args: argparse.Namespace) -> None:
         program = (
             load(reusable(args.elf)) if args.elf else compile(source, flags=args.compiler_flags)
         )
-    model = contents(source)
+    file = contents(source)
     try:
-        interpreter = args.reference or choose_interpreter(model)
-        check_interface(model, program.inputs, program.outputs)
+        model = read_model(file, entries[-1].removeprefix("--entry=") if entries else None)
+        model.check_interface(program.inputs, program.outputs)
     except Error as error:
         raise Error(f"{display_name(args.model)}: {error}") from error
 
     samples, count, words = _samples(args, program)
     correct = 0
-    with (
-        verify.reference_tracer(model, interpreter) as trace,
-        options.progress("Verifying", count) as advance,
-    ):
+    compared: dict[Layer, str] = {}
+    with Interpreters() as interpreters, options.progress("Verifying", count) as advance:
         for sample in samples:
-            verdict = verify.check_sample(program, trace, sample)
+            judge = Judge(interpreters, args.reference)
+            verdict = verify.check_sample(program, model, judge, sample)
             if verdict.mismatch:
-                lines = [f"mismatch with {interpreter} on {verdict.mismatch}"]
-                if caveat := release_caveat(interpreter):
-                    lines.append(f"  {caveat}")
-                raise Error("\n".join(lines))
+                raise Error(verdict.mismatch)
+            compared |= verdict.compared
             if sample.label is not None:
                 predicted = verify.predicted_class(program.outputs[0], verdict.outputs[0])
                 correct += predicted == sample.label
             advance()
+    names = " and ".join(sorted(set(compared.values()) - {REAL}, reverse=True)) or REAL
     print(
-        f"The build for {program.march} matches {interpreter} on {words}: "
-        f"every output, and {verdict.layers_checked} layers."
+        f"The build for {program.march} matches {names} on {words}: "
+        f"every output, and {len(compared)} layers.",
+        *_describe(compared),
+        sep="\n",
     )
     if args.samples:
         print(f"Accuracy: {correct / count:.2%} ({correct} of {count})")

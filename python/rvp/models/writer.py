@@ -48,7 +48,7 @@ class Tensor:
     quantization: Quantization | None
 
 
-class _AlignedBuffer:
+class AlignedBuffer:
     """A schema buffer whose bytes are aligned as the converter aligns them."""
 
     def __init__(self, data: bytes = b"") -> None:
@@ -93,7 +93,7 @@ class ModelWriter:
         self._tensors: list[Any] = []
         self._operators: list[Any] = []
         self._codes: list[int] = []
-        self._buffers = [_AlignedBuffer()]
+        self._buffers = [AlignedBuffer()]
 
     def tensor(
         self,
@@ -188,4 +188,4 @@ class ModelWriter:
 
     def _set_contents(self, tensor: Tensor, data: bytes) -> None:
         self._tensors[tensor.index].buffer = len(self._buffers)
-        self._buffers.append(_AlignedBuffer(data))
+        self._buffers.append(AlignedBuffer(data))

@@ -1,0 +1,1 @@
+"""What a TFLite model must give: by the reference interpreters, and by real arithmetic."""
