@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares compiled random graphs with the reference interpreter, packed and scalar.
+"""Checks compiled random graphs as `rvp verify` does, packed and scalar.
 
 The seed decides the graph, its inputs and its target.
 """
@@ -9,8 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -22,55 +21,35 @@ os.environ.setdefault("RVP_BIN", str(ROOT / "build" / "bin"))
 from random_graphs import LAYERS, Case, generate  # noqa: E402
 
 import rvp  # noqa: E402
-from rvp.reference import Reference  # noqa: E402
-from rvp.tensors import Array  # noqa: E402
-from rvp.verify import check_layers, layer_names  # noqa: E402
+from rvp.reference.expectation import Judge  # noqa: E402
+from rvp.reference.interpreters import Interpreters  # noqa: E402
+from rvp.reference.model import read_model  # noqa: E402
+from rvp.verify import Sample, check_sample  # noqa: E402
 
 TARGETS = ("rv32imc_p0p9", "rv64imc_p0p9", "rv32imafc_p0p20", "rv64imafdc_p0p20")
 
 
-def run_reference(case: Case, reference: Reference) -> list[Array]:
-    runs = [
-        reference.run([np.asarray(each[step]) for each in case.series])
-        for step in range(len(case.series[0]))
-    ]
-    return [np.stack(outputs) for outputs in zip(*runs, strict=True)]
+@cache
+def interpreters() -> Interpreters:
+    """One for each process. It ends when its input closes."""
+    return Interpreters()
 
 
-def describe_difference(got: Array, want: Array, approximate: bool) -> str | None:
-    if got.dtype != want.dtype or got.size != want.size:
-        return f"is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
-    got = got.reshape(want.shape)
-    if approximate:
-        largest = np.abs(want[np.isfinite(want)]).max(initial=1)
-        same = np.isclose(got, want, rtol=1e-4, atol=5e-6 * largest, equal_nan=True)
-    else:
-        same = (got == want) | ((got != got) & (want != want))
-    if same.all():
-        return None
-    at = tuple(map(int, np.argwhere(~same)[0]))
-    return f"has {np.sum(~same)} of {same.size} wrong, first at {at}: {got[at]}, not {want[at]}"
-
-
-def check_case(case: Case, march: str) -> list[str]:
+def check_case(case: Case, march: str, flags: Sequence[str] = ()) -> list[str]:
     """Returns what is wrong on each path."""
-    reference = Reference(case.model, case.interpreter)
-    expected = run_reference(case, reference)
+    model = read_model(case.model)
     faults = []
     for simd in ("packed", "scalar"):
         try:
-            program = rvp.compile(case.model, march=march, simd=simd, flags=["--verify-each"])
-            run = program.run(*case.series, keep_regions=True)
+            program = rvp.compile(
+                case.model, march=march, simd=simd, flags=["--verify-each", *flags]
+            )
+            judge = Judge(interpreters(), exact_floats=True)
+            fault = check_sample(program, model, judge, Sample("the series", case.series)).mismatch
         except rvp.Error as error:
-            faults.append(f"{march} {simd}: {error}")
-            continue
-        for index, each in enumerate(zip(run.outputs, expected, case.approximate, strict=True)):
-            if difference := describe_difference(*each):
-                faults.append(f"{march} {simd}: output {index} {difference}")
-                break
-        results = [reference.results_named(name) for name in layer_names(program)]
-        if difference := check_layers(program, run, results)[1]:
-            faults.append(f"{march} {simd}: {difference}")
+            fault = str(error)
+        if fault:
+            faults.append(f"{march} {simd}: {fault}")
     return faults
 
 
@@ -79,10 +58,7 @@ def check_seed(
 ) -> str | None:
     """Returns a report if the graph of this seed fails."""
     case = generate(seed, layer)
-    try:
-        faults = check_case(case, targets[seed % len(targets)])
-    except rvp.Error as error:
-        faults = [str(error)]
+    faults = check_case(case, targets[seed % len(targets)])
     if not faults:
         return None
     if keep:
@@ -111,12 +87,7 @@ def main() -> int:
     failures = 0
     with ProcessPoolExecutor(args.jobs) as pool:
         seeds = range(args.seed, args.seed + args.count)
-        for seed, future in [(seed, pool.submit(check, seed)) for seed in seeds]:
-            try:
-                report = future.result()
-            except BrokenProcessPool:
-                print(f"--seed={seed}, or one of the next few, made the reference abort")
-                return 1
+        for report in pool.map(check, seeds):
             if report:
                 print(report, flush=True)
                 failures += 1

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from check_graphs import ROOT, TARGETS, check_seed, describe_difference
+from check_graphs import ROOT, TARGETS, check_seed
 from random_graphs import LAYERS, generate
 
 import rvp
@@ -35,11 +35,3 @@ def test_what_the_manual_calls_packed_can_be() -> None:
 
 def test_a_seed_gives_one_graph() -> None:
     assert generate(7).model == generate(7).model != generate(8).model
-
-
-def test_one_wrong_bit_is_a_difference() -> None:
-    want = np.ones(4, np.float32)
-    got = np.nextafter(want, [1, 1, 2, 1], dtype=np.float32)
-    assert "first at (2,)" in (describe_difference(got, want, approximate=False) or "")
-    assert describe_difference(got, want, approximate=True) is None
-    assert describe_difference(want * 1.001, want, approximate=True)

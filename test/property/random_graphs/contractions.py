@@ -8,7 +8,7 @@ import numpy as np
 
 from rvp.models.writer import Quantization, Tensor
 
-from .graph import Graph, layer, scale_of, spread_of
+from .graph import LAYERS, Graph, layer, scale_of, spread_of
 
 
 def weights(
@@ -29,7 +29,10 @@ def weights(
         )
     count = shape[axis] if per_channel and g.chance(0.7) else 1
     scales = [float(np.float32(scale * g.between(0.3, 2))) for _ in range(count)]
-    quantization = Quantization(scales, [0] * count, axis)
+    zero_points = [0] * count
+    if g.chance(0.12):
+        zero_points = [g.random.randint(-30, 30) for _ in range(count if g.chance() else 1)]
+    quantization = Quantization(scales, (zero_points * count)[:count], axis)
     values = g.values(shape, np.int8, extreme=g.chance(0.1))
     if int4:
         wider = Quantization([16 * each for each in scales], [0] * count, axis)
@@ -39,7 +42,15 @@ def weights(
     return g.constant(values, quantization)
 
 
-def bias(g: Graph, x: Tensor, w: Tensor, channels: int, *, long_only: bool = False) -> list[Tensor]:
+def bias(
+    g: Graph,
+    x: Tensor,
+    w: Tensor,
+    channels: int,
+    *,
+    long_only: bool = False,
+    any_scale: bool = True,
+) -> list[Tensor]:
     """The bias as a list, which is empty where the layer has none."""
     if g.chance(0.15) and x.dtype != np.uint8:
         return []
@@ -49,13 +60,35 @@ def bias(g: Graph, x: Tensor, w: Tensor, channels: int, *, long_only: bool = Fal
     size = int(g.between(10, 30000)) << 8 * (x.dtype.itemsize - 1)
     if is_long and g.chance(0.1):
         size = 1 << 33
-    scales = [scale_of(x) * each for each in w.quantization.scales]
+    elif g.chance(0.03):
+        size = 1 << 31
+    factor = g.between(0.2, 5) if any_scale and g.chance(0.1) else 1
+    scales = [scale_of(x) * each * factor for each in w.quantization.scales]
     values = g.arrays.integers(-size, size, channels, np.int64 if is_long else np.int32)
     return [g.constant(values, Quantization(scales, [0] * len(scales)))]
 
 
 def sum_spread(x: Tensor, w: Tensor, depth: int) -> float:
     return spread_of(x) * min(spread_of(w), 2.5) * math.sqrt(depth)
+
+
+@layer("int16", weight=2)
+def shifted_int16(g: Graph, x: Tensor) -> Tensor:
+    """Converters give int16 no zero point, but the format does."""
+    shifted = Quantization.per_tensor(scale_of(x), g.random.randint(-9000, 9000))
+    x = g.add("QUANTIZE", [x], g.typed(x.shape, x.dtype, shifted))
+    kinds = [
+        "add",
+        "conv",
+        "depthwise_conv",
+        "fully_connected",
+        "mean_or_sum",
+        "pad",
+        "pool",
+        "relu",
+    ]
+    y = LAYERS[g.random.choice(kinds)].build(g, x)
+    return g.add("QUANTIZE", [y], g.result(y.shape, y, spread_of(y)))
 
 
 def window(g: Graph, x: Tensor, dilates: bool) -> tuple[list[int], list[int], dict[str, Any]]:
@@ -111,7 +144,7 @@ def depthwise_conv(g: Graph, x: Tensor) -> Tensor:
     )
 
 
-@layer("int8 int16 float32", weight=3)
+@layer(weight=3)
 def transpose_conv(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, 4)
     padding = g.random.choice(["SAME", "VALID"])
@@ -129,7 +162,7 @@ def transpose_conv(g: Graph, x: Tensor) -> Tensor:
         padding=padding,
         stride_h=strides[0],
         stride_w=strides[1],
-        fused_activation_function=g.activation() if x.quantization else "NONE",
+        fused_activation_function=g.activation(),
     )
 
 
@@ -143,7 +176,7 @@ def fully_connected(g: Graph, x: Tensor) -> Tensor:
     rows = x.shape[:-1] if keeps else [math.prod(x.shape) // depth]
     return g.add(
         "FULLY_CONNECTED",
-        [x, w, *(bias(g, x, w, channels) or [None])],
+        [x, w, *(bias(g, x, w, channels, any_scale=False) or [None])],
         g.result([*rows, channels], x, sum_spread(x, w, depth)),
         "FullyConnectedOptions",
         fused_activation_function=g.activation(),
@@ -169,7 +202,8 @@ def pool(g: Graph, x: Tensor) -> Tensor:
     if g.chance(0.2):
         kernel, size, options["padding"] = list(x.shape[1:3]), [1, 1], "VALID"
     names = ["AVERAGE_POOL_2D", "MAX_POOL_2D"] + ([] if x.quantization else ["L2_POOL_2D"])
-    y = g.result([x.shape[0], *size, x.shape[3]], x)
+    x, like = g.nearly_alike(x)
+    y = g.alike([x.shape[0], *size, x.shape[3]], like)
     return g.add(
         g.random.choice(names),
         [x],

@@ -10,7 +10,7 @@ from .graph import Graph, layer, scale_of, spread_of, zero_point_of
 def operands(g: Graph, x: Tensor, same_scale: bool = False) -> tuple[list[Tensor], tuple[int, ...]]:
     """Returns `x` and another tensor in either order, and the shape of their result."""
     shape = [g.size(3) if size == 1 and g.chance(0.15) else size for size in x.shape]
-    pair = [x, g.operand(g.narrower(shape), x, same_scale)]
+    pair = [x, g.operand(g.narrower(shape), x, same_scale and g.chance(0.7))]
     g.random.shuffle(pair)
     return pair, np.broadcast_shapes(pair[0].shape, pair[1].shape)
 
@@ -36,17 +36,11 @@ def mul(g: Graph, x: Tensor) -> Tensor:
     return g.add("MUL", pair, y, "MulOptions", fused_activation_function=g.activation())
 
 
-@layer("int8 float32")
+@layer()
 def div(g: Graph, x: Tensor) -> Tensor:
-    values = g.values(g.narrower(x.shape), x.dtype)
-    if not x.quantization:
-        return g.add("DIV", [x, g.constant(values)], g.result(x.shape, x), "DivOptions")
-    # The reference is undefined where its last shift passes 31 bits, as it
-    # does for a dividend of 0 unless the multiplier is large.
-    divisor = g.constant(np.asarray(values | 1), Quantization.per_tensor(g.between(0.01, 0.1)))
-    scale = scale_of(x) / scale_of(divisor) / g.between(128, 400)
-    y = g.typed(x.shape, x.dtype, Quantization.per_tensor(scale, g.random.randint(-20, 20)))
-    return g.add("DIV", [x, divisor], y, "DivOptions", fused_activation_function=g.activation())
+    pair, shape = operands(g, x)
+    y = g.result(shape, x, spread_of(pair[0]) / spread_of(pair[1]) * g.between(1, 50))
+    return g.add("DIV", pair, y, "DivOptions", fused_activation_function=g.activation())
 
 
 @layer("float32")
@@ -83,7 +77,7 @@ def prelu(g: Graph, x: Tensor) -> Tensor:
 @layer(weight=3)
 def relu(g: Graph, x: Tensor) -> Tensor:
     if g.chance(0.4):
-        return g.add("RELU6", [x], g.result(x.shape, x))
+        return g.add("RELU6", [x], g.result(x.shape, x, 3.0 if g.chance() else None))
     return g.add("RELU", [x], g.result(x.shape, x, spread_of(x) if g.chance() else None))
 
 
@@ -104,7 +98,9 @@ def sigmoid(g: Graph, x: Tensor) -> Tensor:
         ("TANH", "uint8"): (2**-7, 128),
     }.get((name, x.dtype.name), (2**-15, 0))
     y = g.typed(x.shape, x.dtype, x.quantization and Quantization.per_tensor(*fixed))
-    return g.rounded(g.add(name, [x], y))
+    if x.dtype != np.int16 and g.chance(0.3):
+        y = g.result(x.shape, x, 1.0)
+    return g.add(name, [x], y)
 
 
 @layer("int8 uint8 float32", weight=2)
@@ -114,7 +110,7 @@ def hard_swish(g: Graph, x: Tensor) -> Tensor:
 
 @layer("int8 float32")
 def elu(g: Graph, x: Tensor) -> Tensor:
-    return g.rounded(g.add("ELU", [x], g.result(x.shape, x, spread_of(x))))
+    return g.add("ELU", [x], g.result(x.shape, x, spread_of(x)))
 
 
 @layer("int8 int16 float32")
@@ -124,7 +120,7 @@ def absolute(g: Graph, x: Tensor) -> Tensor:
 
 @layer("int8 int16", weight=2)
 def rsqrt(g: Graph, x: Tensor) -> Tensor:
-    if zero_point_of(x) != -128:
+    if g.chance(0.8):
         x = g.add("RELU", [x], g.result(x.shape, x))
     return g.add("RSQRT", [x], g.result(x.shape, x, 4 / spread_of(x) ** 0.5))
 
@@ -132,7 +128,7 @@ def rsqrt(g: Graph, x: Tensor) -> Tensor:
 @layer("float32", weight=6)
 def exact_function(g: Graph, x: Tensor) -> Tensor:
     return g.add(
-        g.random.choice(["CEIL", "FLOOR", "NEG", "ROUND", "SQUARE", "ZEROS_LIKE"]),
+        g.random.choice(["CEIL", "FLOOR", "NEG", "ROUND", "SIGN", "SQUARE"]),
         [x],
         g.result(x.shape, x),
     )
@@ -141,14 +137,21 @@ def exact_function(g: Graph, x: Tensor) -> Tensor:
 @layer("float32", weight=6)
 def rounded_function(g: Graph, x: Tensor) -> Tensor:
     name = g.random.choice(["COS", "EXP", "LOG", "RSQRT", "SIN", "SQRT"])
-    if name in ("LOG", "RSQRT", "SQRT"):
+    if name in ("LOG", "RSQRT", "SQRT") and g.chance(0.8):
         x = g.add("ABS", [x], g.result(x.shape, x))
-    return g.rounded(g.add(name, [x], g.result(x.shape, x)))
+    return g.add(name, [x], g.result(x.shape, x))
 
 
-@layer("int8 float32", weight=2)
+@layer()
+def zeros_like(g: Graph, x: Tensor) -> Tensor:
+    return g.add("ZEROS_LIKE", [x], g.result(x.shape, x))
+
+
+@layer(weight=3)
 def compare_and_select(g: Graph, x: Tensor) -> Tensor:
     def compare() -> Tensor:
+        if g.chance(0.3):
+            return g.operand(x.shape, g.typed(x.shape, bool))
         other = g.operand(g.narrower(x.shape), x, same_scale=g.chance())
         names = ["EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "NOT_EQUAL"]
         return g.add(g.random.choice(names), [x, other], g.typed(x.shape, bool))
@@ -162,9 +165,7 @@ def compare_and_select(g: Graph, x: Tensor) -> Tensor:
     if x.shape and g.chance(0.15):
         y = g.typed([*x.shape[:-1], 1], bool)
         return g.add("REDUCE_ALL", [mask, g.integers([-1])], y, "ReducerOptions", keep_dims=True)
-    return g.add(
-        "SELECT_V2", [mask, x, g.operand(x.shape, x, same_scale=True)], g.result(x.shape, x)
-    )
+    return g.add("SELECT_V2", [mask, x, g.sibling(x.shape, x)], g.result(x.shape, x))
 
 
 @layer(weight=5)
@@ -178,7 +179,7 @@ def quantize(g: Graph, x: Tensor) -> Tensor:
     return y
 
 
-@layer("int8 int16")
+@layer("int8 uint8 int16")
 def dequantize(g: Graph, x: Tensor) -> Tensor:
     return g.add("DEQUANTIZE", [x], g.typed(x.shape, np.float32))
 
@@ -192,3 +193,21 @@ def integer_arithmetic(g: Graph, x: Tensor) -> Tensor:
     return g.add(
         "CAST", [y], g.typed(x.shape, np.float32) if g.chance(0.2) else g.result(x.shape, x)
     )
+
+
+@layer(weight=3)
+def cast(g: Graph, x: Tensor) -> Tensor:
+    """Passes through any type, and meets a constant or an input of that type."""
+    types = ["bool", "int8", "uint8", "int16", "int32", "uint32", "int64", "float32"]
+    own = g.add("CAST", [x], g.typed(x.shape, g.random.choice(types)))
+    pair = [own, g.operand(x.shape, own)]
+    both = g.add("PACK", pair, g.alike([2, *x.shape], own), "PackOptions", values_count=2)
+    other = g.add("CAST", [both], g.typed(both.shape, g.random.choice(types)))
+    return g.add("CAST", [other], g.alike(both.shape, x))
+
+
+@layer("float32")
+def half_operand(g: Graph, x: Tensor) -> Tensor:
+    half = g.operand(x.shape, g.typed(x.shape, np.float16))
+    single = g.add("DEQUANTIZE", [half], g.alike(x.shape, x))
+    return g.add("MUL", [x, single], g.alike(x.shape, x), "MulOptions")

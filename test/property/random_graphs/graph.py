@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rvp.models.writer import ModelWriter, Quantization, Tensor
-from rvp.reference import Interpreter
 from rvp.tensors import Array
 
 MAX_ELEMENTS = 3000
 SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 33)
-# TFLite Micro has no uint8 arithmetic, so those graphs are LiteRT's to judge.
 FAMILIES = {"int8": 11, "int16": 5, "uint8": 2, "float32": 2}
 
 
@@ -38,13 +36,10 @@ class Graph:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.arrays = np.random.default_rng(seed)
-        self.interpreter: Interpreter = "tflite-micro"
         self.writer = ModelWriter()
         self.inputs: list[Tensor] = []
         self.results: list[Tensor] = []
         self.operators: list[str] = []
-        #: Float results that another correct order or library rounds differently.
-        self.approximate: set[int] = set()
         self._index_limits: dict[int, int] = {}
         self._count = 0
 
@@ -67,8 +62,7 @@ class Graph:
             return None
         info = np.iinfo(np.dtype(dtype))
         spread *= self.between(0.1, 10) if self.chance(0.15) else self.between(0.6, 1.6)
-        # TFLite Micro aborts on a comparison whose scale is 1 or more.
-        scale = min(max(spread, 0.02), 80) / 2 ** (info.bits - 1)
+        scale = min(max(spread, 0.02), 2000) / 2 ** (info.bits - 1)
         if self.chance(0.1):
             # Powers of two make many ties.
             scale = 2.0 ** round(math.log2(scale))
@@ -91,10 +85,22 @@ class Graph:
             # Multiples of a quarter tie and compare equal.
             values = self.arrays.uniform(-4, 4, shape)
             return np.asarray(np.round(values * 4) / 4 if extreme else values, dtype)
+        if dtype.kind == "b":
+            return np.asarray(self.arrays.random(shape) < 0.5)
         info = np.iinfo(dtype)
         if extreme:
             return np.asarray(self.arrays.choice([info.min, info.max], shape), dtype)
         return np.asarray(self.arrays.integers(info.min, info.max, shape, endpoint=True), dtype)
+
+    def any_values(self, shape: Sequence[int], dtype: DTypeLike) -> Array:
+        """Like `values`, but floats are of any size, and a few are infinite or NaN."""
+        if np.dtype(dtype).kind != "f":
+            return self.values(shape, dtype)
+        info = np.finfo(dtype)
+        powers = self.arrays.uniform(info.minexp - info.nmant, info.maxexp - 1e-3, shape)
+        specials = self.arrays.choice([0, 1, info.max, np.inf, np.nan], shape)
+        sizes = np.where(self.arrays.random(shape) < 0.05, specials, 2**powers)
+        return np.asarray(sizes * self.arrays.choice([-1, 1], shape), dtype)
 
     def name(self) -> str:
         self._count += 1
@@ -120,8 +126,13 @@ class Graph:
     def integers(self, values: Any) -> Tensor:
         return self.constant(np.asarray(values, np.int32))
 
+    def sibling(self, shape: Sequence[int], like: Tensor) -> Tensor:
+        """An operand that converters give the scale of `like`, but the format does not."""
+        return self.operand(shape, like, same_scale=self.chance(0.85))
+
     def operand(self, shape: Sequence[int], like: Tensor, same_scale: bool = False) -> Tensor:
         """An earlier result, a new input or a constant, of the type of `like`."""
+        same_scale |= like.quantization is None
         earlier = [
             tensor
             for tensor in self.inputs + self.results
@@ -144,9 +155,25 @@ class Graph:
         ]
 
     def result(self, shape: Sequence[int], like: Tensor, spread: float | None = None) -> Tensor:
-        """A tensor of the type of `like`, in its scale unless `spread` is given."""
-        own = like.quantization if spread is None else self.quantization(like.dtype, spread)
+        """A tensor of the type of `like`, mostly in its scale unless `spread` is given."""
+        if like.quantization is None or (spread is None and self.chance(0.88)):
+            return self.alike(shape, like)
+        own = self.quantization(like.dtype, spread or spread_of(like))
         return self.typed(shape, like.dtype, own)
+
+    def alike(self, shape: Sequence[int], like: Tensor) -> Tensor:
+        """A result of an operator that both interpreters refuse in another scale."""
+        return self.typed(shape, like.dtype, like.quantization)
+
+    def nearly_alike(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns `x`, and a model for its result. Their check passes any two tiny scales."""
+        if x.quantization is None or self.chance(0.85):
+            return x, x
+        tiny, other = (
+            self.typed(x.shape, x.dtype, Quantization.per_tensor(scale, zero_point_of(x)))
+            for scale in (self.between(1e-7, 1e-6), self.between(1e-7, 1e-6))
+        )
+        return self.add("CAST", [x], tiny), other
 
     def typed(
         self, shape: Sequence[int], dtype: DTypeLike, quantization: Quantization | None = None
@@ -168,12 +195,6 @@ class Graph:
         self.results += outputs
         return self.random.choice(outputs)
 
-    def rounded(self, tensor: Tensor) -> Tensor:
-        """Marks a result as approximate, if it is a float."""
-        if tensor.dtype.kind == "f":
-            self.approximate.add(tensor.index)
-        return tensor
-
     def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
         return self.add("RESHAPE", [x, self.integers(shape)], self.result(shape, x))
 
@@ -191,12 +212,13 @@ class Graph:
         return self.reshape(x, shape)
 
     def draw_inputs(self) -> list[Array]:
-        """For each input a series of three: uniform, extreme, and near its zero point."""
+        """For each input a series: uniform, extreme, near its zero point, and of any size."""
         series = []
         for tensor in self.inputs:
             if tensor.index in self._index_limits:
                 limit = self._index_limits[tensor.index]
-                series.append(self.arrays.integers(0, limit, (3, *tensor.shape), np.int32))
+                series.append(self.arrays.integers(0, limit, (4, *tensor.shape), np.int32))
+                series[-1][-1] = self.arrays.integers(-limit, 2 * limit, tensor.shape)
                 continue
             samples = [
                 self.values(tensor.shape, tensor.dtype, extreme) for extreme in (False, True)
@@ -205,7 +227,11 @@ class Graph:
             if tensor.quantization:
                 info = np.iinfo(tensor.dtype)
                 quiet = np.clip(quiet + zero_point_of(tensor), info.min, info.max)
-            series.append(np.stack([*samples, np.asarray(quiet, tensor.dtype)]))
+            samples += [
+                np.asarray(quiet, tensor.dtype),
+                self.any_values(tensor.shape, tensor.dtype),
+            ]
+            series.append(np.stack(samples))
         return series
 
 
@@ -215,23 +241,19 @@ Builder = Callable[[Graph, Tensor], Tensor]
 @dataclass(frozen=True)
 class Layer:
     build: Builder
-    #: The types for which the reference interpreter has a sound kernel.
+    #: The types that the compiler takes.
     types: Sequence[str]
     weight: int
-    #: Whether it is the only layer of a graph, which LiteRT judges.
-    alone: bool
 
 
 LAYERS: dict[str, Layer] = {}
 
 
-def layer(
-    types: str = " ".join(FAMILIES), weight: int = 1, *, alone: bool = False
-) -> Callable[[Builder], Builder]:
+def layer(types: str = " ".join(FAMILIES), weight: int = 1) -> Callable[[Builder], Builder]:
     """Registers a function that adds a layer after a tensor."""
 
     def register(build: Builder) -> Builder:
-        LAYERS[build.__name__] = Layer(build, types.split(), weight, alone)
+        LAYERS[build.__name__] = Layer(build, types.split(), weight)
         return build
 
     return register
@@ -240,12 +262,9 @@ def layer(
 @dataclass(frozen=True)
 class Case:
     model: bytes
-    interpreter: Interpreter
     operators: list[str]
     #: Each input with one more leading dimension.
     series: list[Array]
-    #: For each output, whether it may differ in its last bits.
-    approximate: list[bool]
 
 
 def generate(seed: int, first: str | None = None, most_layers: int = 6) -> Case:
@@ -253,8 +272,6 @@ def generate(seed: int, first: str | None = None, most_layers: int = 6) -> Case:
     graph = Graph(seed)
     families = [name for name in FAMILIES if first is None or name in LAYERS[first].types]
     [family] = graph.random.choices(families, [FAMILIES[name] for name in families])
-    if family == "uint8":
-        graph.interpreter = "litert"
     shape = [MAX_ELEMENTS + 1]
     while math.prod(shape) > MAX_ELEMENTS // 2:
         shape = [graph.size() for _ in range(graph.random.choice([1, 2, 3, 3, 3, 3]))]
@@ -263,21 +280,13 @@ def generate(seed: int, first: str | None = None, most_layers: int = 6) -> Case:
 
     for position in range(graph.random.randint(1, most_layers)):
         usable = [each for each in LAYERS.values() if x.dtype.name in each.types]
-        if not usable or x.index in graph.approximate or math.prod(x.shape) > MAX_ELEMENTS:
+        if x.dtype.kind != "f" and not x.quantization:
             break
-        usable = [each for each in usable if position == 0 or not each.alone]
+        if not usable or math.prod(x.shape) > MAX_ELEMENTS:
+            break
         [chosen] = graph.random.choices(usable, [each.weight for each in usable])
         if first and position == 0:
             chosen = LAYERS[first]
         x = chosen.build(graph, x)
-        if chosen.alone:
-            graph.interpreter = "litert"
-            break
     outputs = [each for each in graph.results if each is x or graph.chance(0.15)]
-    return Case(
-        graph.writer.finish(graph.inputs, outputs),
-        graph.interpreter,
-        graph.operators,
-        graph.draw_inputs(),
-        [each.index in graph.approximate for each in outputs],
-    )
+    return Case(graph.writer.finish(graph.inputs, outputs), graph.operators, graph.draw_inputs())

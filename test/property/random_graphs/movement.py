@@ -7,7 +7,7 @@ import numpy as np
 
 from rvp.models.writer import Tensor
 
-from .graph import Graph, layer, zero_point_of
+from .graph import Graph, layer
 
 
 def with_axis(g: Graph, x: Tensor, most: int = 4) -> tuple[Tensor, int]:
@@ -31,7 +31,7 @@ def reshape(g: Graph, x: Tensor) -> Tensor:
             "SqueezeOptions",
             squeeze_dims=[axis],
         )
-    if len(x.shape) < 4 and x.dtype != np.int16 and g.chance(0.3):
+    if len(x.shape) < 4 and g.chance(0.3):
         return g.add("EXPAND_DIMS", [x, g.integers([-1])], g.result([*x.shape, 1], x))
     return g.with_rank(x, g.random.choice([rank for rank in range(1, 5) if rank != len(x.shape)]))
 
@@ -51,16 +51,17 @@ def concatenation(g: Graph, x: Tensor) -> Tensor:
     parts = [x]
     for _ in range(g.random.randint(1, 2)):
         shape = replaced(x.shape, axis, g.random.choice([x.shape[axis], g.size(5)]))
-        parts.append(g.operand(shape, x, same_scale=x.dtype != np.uint8 or g.chance()))
+        parts.append(g.operand(shape, x, same_scale=x.dtype == np.int8 or g.chance()))
     g.random.shuffle(parts)
-    y = g.result(replaced(x.shape, axis, sum(part.shape[axis] for part in parts)), x)
+    shape = replaced(x.shape, axis, sum(part.shape[axis] for part in parts))
+    y = g.alike(shape, x) if x.dtype == np.int8 else g.result(shape, x)
     return g.add("CONCATENATION", parts, y, "ConcatenationOptions", axis=axis)
 
 
 @layer()
 def pack(g: Graph, x: Tensor) -> Tensor:
     x, axis = with_axis(g, x, 3)
-    parts = [x, g.operand(x.shape, x, same_scale=True)]
+    parts = [x, g.sibling(x.shape, x)]
     y = g.result(replaced(x.shape, axis, 2, x.shape[axis]), x)
     return g.add("PACK", parts, y, "PackOptions", values_count=2, axis=axis)
 
@@ -98,10 +99,10 @@ def pad(g: Graph, x: Tensor) -> Tensor:
     y = g.result([size + sum(each) for size, each in zip(x.shape, margins, strict=True)], x)
     if g.chance(0.7):
         return g.add("PAD", [x, g.integers(margins)], y)
-    return g.add("PADV2", [x, g.integers(margins), g.operand([1], x, same_scale=True)], y)
+    return g.add("PADV2", [x, g.integers(margins), g.sibling([1], x)], y)
 
 
-@layer("int8 uint8 float32")
+@layer()
 def mirror_pad(g: Graph, x: Tensor) -> Tensor:
     x, _ = with_axis(g, x)
     symmetric = g.chance()
@@ -155,19 +156,17 @@ def reverse(g: Graph, x: Tensor) -> Tensor:
     return g.add("REVERSE_V2", [x, g.integers([axis])], g.result(x.shape, x))
 
 
-@layer("int8 int16 float32")
+@layer()
 def broadcast_to(g: Graph, x: Tensor) -> Tensor:
     x, _ = with_axis(g, x)
     shape = [g.size(3) if size == 1 else size for size in x.shape]
-    if x.dtype != np.int16 and g.chance(0.3):
-        filled = g.add(
-            "FILL", [g.integers(shape), g.operand([], x, same_scale=True)], g.result(shape, x)
-        )
+    if g.chance(0.3):
+        filled = g.add("FILL", [g.integers(shape), g.sibling([], x)], g.result(shape, x))
         return g.add("MAXIMUM", [x, filled], g.result(shape, x))
     return g.add("BROADCAST_TO", [x, g.integers(shape)], g.result(shape, x))
 
 
-@layer("int8 uint8 float32")
+@layer()
 def depth_shuffle(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, 4)
     n, h, w, c = x.shape
@@ -184,15 +183,11 @@ def depth_shuffle(g: Graph, x: Tensor) -> Tensor:
     return g.add("SPACE_TO_DEPTH", [x], y, "SpaceToDepthOptions", block_size=block)
 
 
-@layer("int8 uint8 float32")
+@layer()
 def batch_shuffle(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, 4)
     n, h, w, c = x.shape
-    # TFLite Micro pads with uninitialised memory, so its blocks must fit.
-    pads = g.interpreter == "litert" and zero_point_of(x) != 0
-    block = [
-        g.random.choice([each for each in (1, 2, 3) if pads or size % each == 0]) for size in (h, w)
-    ]
+    block = [g.size(3), g.size(3)]
     margins = [[0, -size % each] for size, each in zip((h, w), block, strict=True)]
     shape = [n * math.prod(block), -(-h // block[0]), -(-w // block[1]), c]
     y = g.add("SPACE_TO_BATCH_ND", [x, g.integers(block), g.integers(margins)], g.result(shape, x))
@@ -202,7 +197,7 @@ def batch_shuffle(g: Graph, x: Tensor) -> Tensor:
     return g.add("BATCH_TO_SPACE_ND", [y, g.integers(block), crops], g.result(shape, x))
 
 
-@layer("int8 float32", weight=2)
+@layer(weight=2)
 def gather(g: Graph, x: Tensor) -> Tensor:
     x, axis = with_axis(g, x, 3)
     count = g.size(6)
@@ -221,7 +216,7 @@ def gather(g: Graph, x: Tensor) -> Tensor:
     return g.add("GATHER", [x, indices], y, "GatherOptions", axis=axis, batch_dims=batch)
 
 
-@layer("int8 int16 float32")
+@layer()
 def update_slice(g: Graph, x: Tensor) -> Tensor:
     x, _ = with_axis(g, x)
     update = g.operand(
@@ -238,7 +233,7 @@ def resize(g: Graph, x: Tensor) -> Tensor:
     size = [g.random.choice([2 * each, 2 * each - 1, g.size(13)]) for each in x.shape[1:3]]
     y = g.result([x.shape[0], *size, x.shape[3]], x)
     grid = g.random.choice([{}, {"align_corners": True}, {"half_pixel_centers": True}])
-    if x.dtype != np.int16 and g.chance(0.6):
+    if g.chance(0.6):
         return g.add("RESIZE_BILINEAR", [x, g.integers(size)], y, "ResizeBilinearOptions", **grid)
     return g.add(
         "RESIZE_NEAREST_NEIGHBOR", [x, g.integers(size)], y, "ResizeNearestNeighborOptions", **grid

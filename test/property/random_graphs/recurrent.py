@@ -46,8 +46,9 @@ def lstm(g: Graph, x: Tensor) -> Tensor:
     backward = [matrix(g, [units, units], weight_type, 2 / math.sqrt(units)) for _ in range(4)]
     biases = [bias(g, units, bias_type, scale_of(x) * scale_of(w)) for w in forward]
     y = g.result([*x.shape[:2], units], x, 1.0)
-    hidden = state(g, [batch, units], x.dtype, y.quantization)
-    cell_scale = x.quantization and Quantization.per_tensor(2.0 ** g.random.randint(-15, -9))
+    hidden = state(g, [batch, units], x.dtype, g.result([], y).quantization)
+    power = g.random.randint(-15, -9) if g.chance(0.8) else g.random.uniform(-15, -9)
+    cell_scale = x.quantization and Quantization.per_tensor(2.0**power)
     cell = state(g, [batch, units], cell_type, cell_scale)
     g.add(
         "UNIDIRECTIONAL_SEQUENCE_LSTM",
@@ -58,7 +59,7 @@ def lstm(g: Graph, x: Tensor) -> Tensor:
         cell_clip=g.random.choice([0.0, 0.7, 10.0]),
         time_major=time_major,
     )
-    return g.rounded(y)
+    return y
 
 
 @layer("int8 float32")
@@ -74,7 +75,5 @@ def svdf(g: Graph, x: Tensor) -> Tensor:
         g, units, np.int32 if x.quantization else x.dtype, scale_of(history) * scale_of(time)
     )
     y = g.result([batch, units], x, 3.0)
-    options = {"rank": rank, "fused_activation_function": "RELU"}
-    return g.rounded(
-        g.add("SVDF", [x, feature, time, offsets, history], y, "SVDFOptions", **options)
-    )
+    options = {"rank": rank, "fused_activation_function": g.activation()}
+    return g.add("SVDF", [x, feature, time, offsets, history], y, "SVDFOptions", **options)

@@ -9,15 +9,6 @@ from rvp.models.writer import Quantization, Tensor
 from .graph import Graph, layer, spread_of
 
 
-def with_rows(g: Graph, x: Tensor) -> Tensor:
-    """TFLite Micro's softmax is undefined once 512 elements of a row are near its largest."""
-    if x.shape and x.shape[-1] < 512:
-        return x
-    count = math.prod(x.shape)
-    depth = max(size for size in range(1, 512) if count % size == 0)
-    return g.reshape(x, [count // depth, depth])
-
-
 def reduce(g: Graph, x: Tensor, name: str) -> Tensor:
     x = g.with_rank(x, max(len(x.shape), 1))
     rank, keeps = len(x.shape), g.chance()
@@ -37,20 +28,24 @@ def reduce(g: Graph, x: Tensor, name: str) -> Tensor:
         "SUM": spread_of(x) * count**0.7,
     }.get(name)
     given = g.integers([axis - rank if g.chance(0.2) else axis for axis in axes])
-    return g.add(name, [x, given], g.result(shape, x, spread), "ReducerOptions", keep_dims=keeps)
+    y = g.result(shape, x, spread)
+    if name.startswith("REDUCE"):
+        x, like = g.nearly_alike(x)
+        y = g.alike(shape, like)
+    return g.add(name, [x, given], y, "ReducerOptions", keep_dims=keeps)
 
 
-@layer("int8 int16 float32", weight=5)
+@layer(weight=5)
 def mean_or_sum(g: Graph, x: Tensor) -> Tensor:
     return reduce(g, x, g.random.choice(["MEAN", "MEAN", "SUM"]))
 
 
-@layer("int8 uint8 float32", weight=2)
+@layer(weight=2)
 def reduce_extreme(g: Graph, x: Tensor) -> Tensor:
     return reduce(g, x, g.random.choice(["REDUCE_MAX", "REDUCE_MIN"]))
 
 
-@layer("int8 uint8 float32")
+@layer()
 def arg_extreme(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, max(len(x.shape), 2))
     axis, name = g.random.randrange(len(x.shape)), g.random.choice(["Max", "Min"])
@@ -65,21 +60,19 @@ def cumulative_sum(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, max(len(x.shape), 1))
     axis = g.random.randrange(len(x.shape))
     y = g.result(x.shape, x, spread_of(x) * x.shape[axis] ** 0.7)
-    return g.rounded(
-        g.add(
-            "CUMSUM",
-            [x, g.integers(axis)],
-            y,
-            "CumsumOptions",
-            exclusive=g.chance(),
-            reverse=g.chance(),
-        )
+    return g.add(
+        "CUMSUM",
+        [x, g.integers(axis)],
+        y,
+        "CumsumOptions",
+        exclusive=g.chance(),
+        reverse=g.chance(),
     )
 
 
 @layer(weight=4)
 def softmax(g: Graph, x: Tensor) -> Tensor:
-    x = with_rows(g, x)
+    x = g.with_rank(x, max(len(x.shape), 1))
     dtype, fixed = (
         x.dtype,
         {"int8": (2**-8, -128), "uint8": (2**-8, 0)}.get(x.dtype.name, (2**-15, 0)),
@@ -90,14 +83,14 @@ def softmax(g: Graph, x: Tensor) -> Tensor:
     y = g.typed(x.shape, dtype, x.quantization and Quantization.per_tensor(*fixed))
     g.add("SOFTMAX", [x], y, "SoftmaxOptions", beta=g.random.choice([1.0, 1.0, 0.3, 2.5]))
     # No int16 kernel takes that zero point.
-    return g.add("DEQUANTIZE", [y], g.typed(x.shape, np.float32)) if widens else g.rounded(y)
+    return g.add("DEQUANTIZE", [y], g.typed(x.shape, np.float32)) if widens else (y)
 
 
 @layer("int8 float32")
 def log_softmax(g: Graph, x: Tensor) -> Tensor:
-    x = with_rows(g, x)
+    x = g.with_rank(x, max(len(x.shape), 1))
     y = g.typed(x.shape, x.dtype, x.quantization and Quantization.per_tensor(2**-4, 127))
-    return g.rounded(g.add("LOG_SOFTMAX", [x], y))
+    return g.add("LOG_SOFTMAX", [x], y)
 
 
 @layer("int8 uint8 float32")
@@ -107,6 +100,8 @@ def l2_normalization(g: Graph, x: Tensor) -> Tensor:
     return g.add(
         "L2_NORMALIZATION",
         [x],
-        g.typed(x.shape, x.dtype, x.quantization and fixed),
+        g.result(x.shape, x, 1.0)
+        if g.chance(0.3)
+        else g.typed(x.shape, x.dtype, x.quantization and fixed),
         "L2NormOptions",
     )
