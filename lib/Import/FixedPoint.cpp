@@ -127,7 +127,7 @@ Scalar Sigmoid::interpolate(Scalar magnitude, int fractionBits,
                             int32_t limit) const {
   constexpr int kLast = 255;
   Scalar step = magnitude >> fractionBits;
-  Scalar index = min(step, kLast - 1).toIndex();
+  Scalar index = min(step, kLast - 1, /*isUnsigned=*/true).toIndex();
   Scalar left = extract(table, index).toInt(32, /*isUnsigned=*/true);
   Scalar right = extract(table, index + 1).toInt(32, /*isUnsigned=*/true);
   Scalar fraction = magnitude & ((1 << fractionBits) - 1);

@@ -42,6 +42,12 @@ Scalar Scalar::toInt(unsigned bits, bool isUnsigned) const {
                     : convert<ExtSIOp>(*this, type);
 }
 
+Scalar Scalar::assumeUnsigned(unsigned bits) const {
+  Value low = TruncIOp::create(*builder, builder->getIntegerType(bits), value,
+                               IntegerOverflowFlags::nuw);
+  return {*builder, ExtUIOp::create(*builder, getType(), low)};
+}
+
 Scalar Scalar::toIndex() const {
   return getType().isIndex()
              ? *this

@@ -49,6 +49,9 @@ public:
 
   /// Extends or truncates an integer.
   Scalar toInt(unsigned bits, bool isUnsigned = false) const;
+  /// Promises that an integer is from 0 to `2^bits - 1`, so that it needs no
+  /// clamp as an index.
+  Scalar assumeUnsigned(unsigned bits) const;
   Scalar toIndex() const;
   Scalar toFloat(unsigned bits = 32) const;
   /// Returns the bits of a float32.

@@ -110,6 +110,7 @@ def test_the_stated_limits_are_the_codes() -> None:
         cpp_constant("lib/Transforms/Graph/Refusals.cpp", "kMaxRank"),
         cpp_constant("lib/Transforms/Graph/IsolateEntry.cpp", "kMaxOps"),
         cpp_constant("lib/Transforms/Graph/IsolateEntry.cpp", "kMaxCallDepth"),
+        cpp_constant("include/rvp/Transforms/Memory/ArenaPlanner.h", "kMaxArenaBytes"),
         cpp_constant("lib/Target/ISAString.cpp", "kMaxLength"),
         cpp_constant("include/rvp/Sim/Executable.h", "kMaxExecutableBytes"),
         cpp_constant("include/rvp/Support/TensorFile.h", "kMaxTensorFileBytes"),

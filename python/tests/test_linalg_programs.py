@@ -236,7 +236,7 @@ def test_exact_float_functions(build: Compile, bits: int) -> None:
     check(program, [x, y], [f(x, y) for f in binary.values()])
 
 
-@pytest.mark.parametrize(("bits", "tolerance"), [(16, 1e-3), (32, 2e-6), (64, 1e-13)])
+@pytest.mark.parametrize(("bits", "tolerance"), [(16, 1e-3), (32, 1e-6), (64, 1e-14)])
 def test_transcendental_functions(build: Compile, bits: int, tolerance: float) -> None:
     x = np.geomspace(0.01, 9, 16).astype(f"float{bits}")
     names = ["exp", "expm1", "exp2", "log", "log1p", "log2", "log10", "tanh", "erf", "sin", "cos"]
@@ -253,3 +253,58 @@ def test_powers_of_any_sign(build: Compile) -> None:
     y = np.float32([3, -1.5, 3, 2, 0.5, 0, 2, -1, 99, 7, 0, 10, 0.5, -3, 1.25, 1])
     (got,) = build(apply_each(["math.powf"], "f32", "%x, %y")).run(x, y).outputs
     assert_allclose(got, np.power(x, y), rtol=2e-6)
+
+
+def test_functions_at_the_ends_of_their_range(build: Compile) -> None:
+    x = np.float32([1e-40, 1e-30, 1e-8, 1e-3, 1e5, 1e9, 1e20, 3e38] * 2)
+    names = ["sin", "cos", "tan", "asinh", "log", "tanh", "atan"]
+    outputs = build(apply_each([f"math.{name}" for name in names], "f32")).run(x, x).outputs
+    for name, got in zip(names, outputs, strict=True):
+        want = [getattr(math, name)(value) for value in x.tolist()]
+        assert_allclose(got, want, rtol=1e-6, err_msg=name)
+
+
+def test_indices_out_of_range_are_clamped(build: Compile) -> None:
+    text = """
+    func.func @main(%x: tensor<3x4xi32>, %at: i64) -> (tensor<2xi32>, tensor<3x4xi32>) {
+      %i = arith.index_cast %at : i64 to index
+      %pair = tensor.extract_slice %x[%i, %i] [1, 2] [1, 1] : tensor<3x4xi32> to tensor<2xi32>
+      %mark = arith.constant 99 : i32
+      %marked = tensor.insert %mark into %x[%i, %i] : tensor<3x4xi32>
+      return %pair, %marked : tensor<2xi32>, tensor<3x4xi32>
+    }"""
+    program = build(text)
+    for at, pair, corner in [(-5, X[0, :2], X[0, 0]), (2**32, X[2, 2:], X[2, 3])]:
+        check(program, [X, np.int64(at)], [pair, np.where(corner == X, 99, X)])
+
+
+def test_an_arena_out_of_reach_is_refused(build: Compile) -> None:
+    text = """!t = tensor<1000000000xi8>
+    func.func @main(%x: !t, %y: !t) -> (!t, !t) { return %y, %x : !t, !t }"""
+    with pytest.raises(rvp.Error, match=r"the arena needs \d+ bytes, over the limit of 1610612736"):
+        build(text)
+
+
+def test_tosa_resize_from_a_negative_offset(build: Compile) -> None:
+    text = """
+    func.func @main(%x: tensor<1x1x2x1xi8>) -> tensor<1x1x4x1xi32> {
+      %scale = tosa.const_shape {values = dense<[1, 1, 4, 2]> : tensor<4xindex>}
+          : () -> !tosa.shape<4>
+      %offset = tosa.const_shape {values = dense<[0, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+      %border = tosa.const_shape {values = dense<[0, 1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+      %y = tosa.resize %x, %scale, %offset, %border {mode = BILINEAR}
+          : (tensor<1x1x2x1xi8>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>)
+          -> tensor<1x1x4x1xi32>
+      return %y : tensor<1x1x4x1xi32>
+    }"""
+    [got] = build(text).run(np.int8([10, 50]).reshape(1, 1, 2, 1)).outputs
+    assert got.ravel().tolist() == [40, 80, 160, 200]
+
+
+def test_tosa_maxima_keep_infinities(build: Compile) -> None:
+    text = """
+    func.func @main(%x: tensor<2x2xf32>) -> tensor<2x1xf32> {
+      %y = tosa.reduce_max %x {axis = 1 : i32} : (tensor<2x2xf32>) -> tensor<2x1xf32>
+      return %y : tensor<2x1xf32>
+    }"""
+    check(build(text), [np.float32([[-np.inf] * 2, [np.inf, 1]])], [[[-np.inf], [np.inf]]])

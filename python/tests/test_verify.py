@@ -58,7 +58,7 @@ def test_sums_whose_bias_is_added_by_the_next_layer_are_no_mismatch(command: Com
     Path("dense.tflite").write_bytes(writer.finish([x], [y]))
     regions = rvp.compile("dense.tflite").regions
     assert [(each.name, bool(each.output)) for each in regions] == [("dense", False), ("y", True)]
-    assert "matches tflite-micro" in command("verify", "dense.tflite", "--count=1").stdout
+    assert "1 ADD" in command("verify", "dense.tflite", "--count=1").stdout
 
 
 def test_a_pad_whose_shuffle_the_next_layer_undoes_is_no_mismatch(command: Command) -> None:
@@ -74,7 +74,7 @@ def test_a_pad_whose_shuffle_the_next_layer_undoes_is_no_mismatch(command: Comma
     Path("blocks.tflite").write_bytes(writer.finish([x], [y]))
     first = rvp.compile("blocks.tflite").regions[0]
     assert (first.name, first.output) == ("blocks", None)
-    assert "matches litert" in command("verify", "blocks.tflite", "--count=1").stdout
+    assert "1 BATCH_TO_SPACE_ND" in command("verify", "blocks.tflite", "--count=1").stdout
 
 
 def test_uint8_runs_on_litert(command: Command) -> None:
@@ -100,11 +100,21 @@ def test_padded_space_to_batch_runs_on_litert(command: Command) -> None:
     assert "matches litert" in command("verify", "pad.tflite", "--count=1").stdout
 
 
-@pytest.mark.parametrize("interpreter", ["tflite-micro", "litert"])
-def test_a_newer_interpreter_is_a_caveat(interpreter: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    assert release_caveat(interpreter) is None
-    monkeypatch.setattr("importlib.metadata.version", lambda package: "3.0")
-    assert " 3.0 rounds a few layers otherwise" in release_caveat(interpreter)
+def relu6(scale):
+    writer = ModelWriter()
+    x = writer.tensor("x", (1, 64), np.int8, Quantization.per_tensor(0.1, 0))
+    y = writer.tensor("y", (1, 64), np.int8, Quantization.per_tensor(scale, 0))
+    writer.operator("RELU6", [x], [y])
+    return writer.finish([x], [y])
+
+
+def test_a_fault_that_an_interpreter_shares_is_found(command: Command) -> None:
+    """TFLite Micro's RELU6 ignores its output's scale, as does a build for the input's."""
+    Path("relu6.tflite").write_bytes(relu6(0.05))
+    assert "1 RELU6" in command("verify", "relu6.tflite", "--count=2").stdout
+    rvp.compile(relu6(0.1)).save("ignores.elf")
+    message = command("verify", "relu6.tflite", "--elf=ignores.elf", status=1).stderr
+    assert "the first layer that differs is 'y' (RELU6)" in message
 
 
 def test_refuses_the_wrong_files(command: Command, small_model: Path) -> None:

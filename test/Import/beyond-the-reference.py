@@ -27,7 +27,7 @@ run(
     [100, 100, 25, -25],
 )
 
-# CHECK-NEXT: == huge floats: [127, -128, -128, 0, 1] [2147483520, -2147483648, -2147483648, 0, 0]
+# CHECK-NEXT: == huge floats: [127, -128, -128, 0, 1] [2147483647, -2147483648, -2147483648, 0, 0]
 m = Model()
 x = m.plain(5)
 ys = [m.op("QUANTIZE", [x], m.quantized(5, scale=1)), m.op("CAST", [x], m.plain(5, dtype=np.int32))]
@@ -86,8 +86,8 @@ shape = m.op("SHAPE", [x], m.plain(2, dtype=np.int32))
 joint = m.op("BROADCAST_ARGS", [shape, m.values([3])], m.plain(2, dtype=np.int32))
 run("constants", m.finish([x], [steps, joint]), np.zeros((4, 1)))
 
-# With multipliers from float64, as in later releases, this would be -1497.
-# CHECK-NEXT: == multipliers from float32: [-1498]
+# With multipliers from float32, as in older interpreters, this would be -1498.
+# CHECK-NEXT: == multipliers from float64: [-1497]
 m = Model()
 a, b, y = (m.quantized(1, scale=scale, dtype=np.int16) for scale in (0.3, 0.7, 0.8))
-run("multipliers from float32", m.finish([a, b], [m.op("SUB", [a, b], y)]), [-1660], [1000])
+run("multipliers from float64", m.finish([a, b], [m.op("SUB", [a, b], y)]), [-1660], [1000])

@@ -56,7 +56,7 @@ x, weights = m.plain(2), m.op("DEQUANTIZE", [m.values([1.5, -0.25], np.float16)]
 run("float16 weights", m.finish([x], [m.op("ADD", [x, weights], m.plain(2))]), [1, 2])
 
 # A variable tensor that a plain operator writes is state too.
-# CHECK-NEXT: == variable tensor: {{\[\[}}3], [3], [7]]
+# CHECK-NEXT: == variable tensor: {{\[\[}}4], [5], [10]]
 m = Model()
 x, best = m.quantized(1), m.quantized(1, zero=3, variable=True)
 m.op("MAXIMUM", [x, best], best)

@@ -122,7 +122,7 @@ struct Phases {
     WindowAxis forward{filterSize, stride};
     if (failed(forward.place(layer, outputSize, padding)))
       return failure();
-    count = stride;
+    count = this->stride = stride;
     offset = forward.padBefore % stride;
     window.size = llvm::divideCeilSigned(filterSize, stride);
     window.outputSize = llvm::divideCeilSigned(offset + outputSize, stride);
@@ -135,11 +135,29 @@ struct Phases {
 
   /// The tap of the model's filter, which may be past its end.
   int64_t getTap(int64_t phase, int64_t tap) const {
-    return phase + (window.size - 1 - tap) * count;
+    return first + phase + (window.size - 1 - tap) * stride;
+  }
+
+  /// Returns the phases in runs that each have no tap past the filter's end.
+  SmallVector<Phases, 2> splitByTaps(int64_t filterSize) const {
+    if (filterSize % stride == 0)
+      return {*this};
+    Phases longer = *this, shorter = *this;
+    shorter.first = longer.count = filterSize % stride;
+    shorter.count -= longer.count;
+    shorter.hasTaps = window.size > 1;
+    if (shorter.hasTaps) {
+      --shorter.window.size;
+      --shorter.window.padBefore;
+    }
+    return {longer, shorter};
   }
 
   WindowAxis window;
+  int64_t stride = 1;
+  int64_t first = 0;
   int64_t count = 0;
+  bool hasTaps = true;
   /// The phase of the first output.
   int64_t offset = 0;
   int64_t usedInput = 0;
@@ -189,6 +207,25 @@ static void repeatChannels(Layer &layer, Contraction &conv, int64_t times) {
       bias.getType().clone({int64_t(elements.size())}), elements));
 }
 
+/// Returns the outputs of some phases, with the axes N, H, W, the phase of the
+/// row, that of the column, and C.
+static Value convolvePhases(Layer &layer, Contraction conv, Value input,
+                            DenseElementsAttr filter, const Phases &rows,
+                            const Phases &columns, Activation activation) {
+  repeatChannels(layer, conv, rows.count * columns.count);
+  if (!rows.hasTaps || !columns.hasTaps) {
+    auto type = cast<ShapedType>(input.getType());
+    input = layer.constant(cast<DenseElementsAttr>(layer.getZeroAttr(type)));
+  }
+  Value result = convolve(layer, conv, input,
+                          splitFilter(layer, filter, rows, columns,
+                                      conv.weightQuantization.zeroPoint),
+                          {rows.window, columns.window}, activation);
+  return layer.reshape(result, {getShape(input)[0], rows.window.outputSize,
+                                columns.window.outputSize, rows.count,
+                                columns.count, filter.getType().getDimSize(0)});
+}
+
 static LogicalResult importTransposeConv(Layer &layer) {
   const auto &options = layer.getOptions<schema::TransposeConvOptions>();
   Operand filter = layer.getInput(1), input = layer.getInput(2),
@@ -227,14 +264,23 @@ static LogicalResult importTransposeConv(Layer &layer) {
            window.rows.size * window.columns.size * in[3] + kChannelBytes})))
     return failure();
 
-  repeatChannels(layer, conv, rows.count * columns.count);
-  Value phaseFilters = splitFilter(layer, getConstant(filter.value), rows,
-                                   columns, conv.weightQuantization.zeroPoint);
   Value used = layer.slice(input.value, {0, 0, 0, 0},
                            {in[0], rows.usedInput, columns.usedInput, in[3]});
-  Value result =
-      convolve(layer, conv, used, phaseFilters, window, options.activation());
-  result = layer.transpose(layer.reshape(result, byPhase), {0, 1, 3, 2, 4, 5});
+  // A tap of zero that meets an infinity gives NaN, so floats get none.
+  auto split = [&](const Phases &phases, int64_t filterSize) {
+    return input.isFloat() ? phases.splitByTaps(filterSize)
+                           : SmallVector<Phases, 2>{phases};
+  };
+  SmallVector<Value> byRow;
+  for (const Phases &rowRun : split(rows, taps[1])) {
+    SmallVector<Value> byColumn;
+    for (const Phases &columnRun : split(columns, taps[2]))
+      byColumn.push_back(convolvePhases(layer, conv, used,
+                                        getConstant(filter.value), rowRun,
+                                        columnRun, options.activation()));
+    byRow.push_back(layer.concat(byColumn, 4));
+  }
+  Value result = layer.transpose(layer.concat(byRow, 3), {0, 1, 3, 2, 4, 5});
   result = layer.reshape(
       result, {in[0], height * rows.count, width * columns.count, taps[0]});
   return layer.yield(

@@ -42,7 +42,7 @@ struct Exponentials {
 
   Scalar getDistance(Scalar x, Scalar largest) const {
     Scalar top = widen(largest, type);
-    return top - widen(x, type);
+    return (top - widen(x, type)).assumeUnsigned(8);
   }
 
   TensorType type;

@@ -197,12 +197,26 @@ static void addNarrowing(RewritePatternSet &patterns) {
   (patterns.add(narrowToWord<Ops>), ...);
 }
 
+/// extui(trunci %x overflow<nuw>)  =>  %x
+template <typename ExtOp>
+static LogicalResult skipExactTruncation(ExtOp op, PatternRewriter &rewriter) {
+  auto narrow = op.getIn().template getDefiningOp<arith::TruncIOp>();
+  if (!narrow || !narrow.hasNoUnsignedWrap())
+    return rewriter.notifyMatchFailure(op, "bits may have been cut off");
+  ScalarBuilder b(op, rewriter.getListener());
+  rewriter.replaceOp(
+      op, b.convert(narrow.getIn(), op.getType(), /*isUnsigned=*/true));
+  return success();
+}
+
 void rvp::populateNarrowArithmeticPatterns(RewritePatternSet &patterns) {
   using namespace arith;
   patterns.add(simplifyClamp<MaxSIOp>).add(simplifyClamp<MinSIOp>);
   patterns.add(skipTruncation<ExtSIOp>).add(skipTruncation<ExtUIOp>);
   patterns.add(absorbInputFlip<ExtSIOp>).add(absorbInputFlip<ExtUIOp>);
   patterns.add(absorbOutputFlip).add(decideComparison);
+  patterns.add(skipExactTruncation<ExtUIOp>)
+      .add(skipExactTruncation<IndexCastUIOp>);
   addNarrowing<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp,
                AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp, ShRUIOp, MaxSIOp,
                MinSIOp, CmpIOp, SelectOp>(patterns);

@@ -101,7 +101,7 @@ def _sensitivity(
 ) -> list[Array]:
     """By how much each result moves when the inputs move by their `doubts`."""
     mixes = OPERATORS[layer.op].kind == Kind.MIXES
-    totals = [np.zeros(each.shape) for each in steps]
+    totals = [np.zeros(each.shape) + rules.between_probes(layer, inputs, doubts) for each in steps]
     for position, (values, doubt) in enumerate(zip(inputs, doubts, strict=True)):
         if values is None or not np.any(doubt):
             continue
@@ -215,6 +215,9 @@ class Judge:
     def _leeway(
         self, layer: Layer, interpreter: Interpreter, real: Known, is_sound: bool
     ) -> Array | float:
+        if layer.op == "DIV" and layer.outputs[0].scales:
+            # For a quotient that rounds to 0, the interpreters can shift by more than 31 bits.
+            return np.where(abs(real.values - layer.outputs[0].zero_point) < 0.5, real.slack, 0)
         if layer.outputs[0].dtype.kind != "f":
             return rules.leeway(layer, interpreter)
         if self.exact_floats and is_sound and layer.op not in rules.ROUNDED_FLOATS:

@@ -1,6 +1,7 @@
 """For each layer: which interpreter gives its bits, and how near they are to real arithmetic."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -147,6 +148,18 @@ def input_resolution(layer: Layer) -> float:
         return larger * 2**-6 + 2**-12
     # These join a sample of every 128 values by straight lines.
     return 128 * larger if is_int16 and layer.op in ("EXP", "GELU", "LOG") else 0
+
+
+def between_probes(
+    layer: Layer, inputs: Sequence[Any], doubts: Sequence[Array | float]
+) -> Array | float:
+    """What a result can do within its inputs' doubts that the ends of those do not show."""
+    if layer.op in ("EQUAL", "NOT_EQUAL") and any(np.any(doubt) for doubt in doubts):
+        gap = abs(inputs[0].astype(float) - inputs[1].astype(float))
+        return np.asarray(gap <= doubts[0] + doubts[1], float)
+    if layer.op in ("SIN", "COS") and not layer.outputs[0].scales:
+        return np.asarray(np.fmin(doubts[0], 2))
+    return 0
 
 
 def tolerance(layer: Layer, inputs: Sequence[Array | None], steps: Array) -> Array | float:

@@ -4,6 +4,7 @@
 
 // CHECK-LABEL: @half
 // CHECK: arith.extf %arg0 : f16 to f32
+// CHECK: call @expf
 // CHECK: arith.truncf {{.*}} : f32 to f16
 func.func @half(%x: f16) -> f16 {
   %r = math.exp %x : f16
@@ -11,7 +12,7 @@ func.func @half(%x: f16) -> f16 {
 }
 
 // CHECK-LABEL: @power
-// CHECK: math.copysign {{.*}} : f64
+// CHECK: call @pow(%arg0, %arg1) : (f64, f64) -> f64
 func.func @power(%x: f64, %y: f64) -> f64 {
   %r = math.powf %x, %y : f64
   return %r : f64

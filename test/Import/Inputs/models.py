@@ -6,10 +6,8 @@ from typing import Any
 
 import flatbuffers
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import ArrayLike, DTypeLike
-
-# The schema of the LiteRT that gives the reference bits lacks external buffers.
-from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
 
 import rvp
 from rvp.models.writer import ModelWriter, Quantization, Tensor

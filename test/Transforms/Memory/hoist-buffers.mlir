@@ -24,6 +24,20 @@ func.func @carried(%x: !m, %trips: index) {
 
 // -----
 
+// CHECK-LABEL: @selected
+// CHECK:      %[[HOME:.*]] = memref.alloc
+// CHECK-NEXT: scf.if %arg0
+// CHECK-NEXT:   memref.copy %arg1, %[[HOME]]
+// CHECK:        memref.copy %arg2, %[[HOME]]
+// CHECK:      memref.copy %[[HOME]], %arg3
+func.func @selected(%on: i1, %a: memref<4xi8>, %b: memref<4xi8>, %y: memref<4xi8>) {
+  %picked = arith.select %on, %a, %b : memref<4xi8>
+  memref.copy %picked, %y : memref<4xi8> to memref<4xi8>
+  return
+}
+
+// -----
+
 func.func @dynamic(%size: index) {
   // expected-error @below {{dynamic shapes are not supported, but this needs a 'memref<?xi8>'}}
   %buffer = memref.alloc(%size) : memref<?xi8>
