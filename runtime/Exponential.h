@@ -31,8 +31,12 @@ RVP_INLINE Power<T> splitExp(T x, T sum, T tail) {
   T rounded = sum * T(kLog2E) + kRounder;
   T n = rounded - kRounder;
   T r = (x - n * kLn2High<T>)+(tail - n * kLn2Low<T>);
-  T higher = sumSeries<byPrecision<T, int>(6, 12)>(
-      r, [](int i) { return 1 / factorial(i + 2); });
+  T higher = sumSeries<byPrecision<T, int>(5, 12)>(r, [](int i) {
+    // Fitted to the range of r, with a relative error of 1.4e-8.
+    constexpr double kOfFloat[] = {0x1.fffffep-2, 0x1.5554bp-3, 0x1.555674p-5,
+                                   0x1.12279cp-7, 0x1.6becp-10};
+    return sizeof(T) == 4 ? kOfFloat[i] : 1 / factorial(i + 2);
+  });
   return {int(getBits(rounded) - getBits(kRounder)), r + r * r * higher};
 }
 

@@ -1,7 +1,8 @@
 """Measures the time and memory that rvp-compile takes as models grow.
 
 Without arguments: a keyword spotter, MobileNetV2, and MobileNetV2 with ten
-times the layers and with ten times the weights.
+times the layers and with ten times the weights; then an LSTM and a
+concatenation, each short and long.
 """
 
 import argparse
@@ -23,6 +24,10 @@ MODELS = {
     "MobileNetV2": ["mobilenet_v2"],
     "10x the layers": ["mobilenet_v2", "--set=depth=10"],
     "10x the weights": ["mobilenet_v2", f"--set=width={math.sqrt(10):.2f}"],
+    "LSTM, 10 steps": ["lstm", "--set=steps=10"],
+    "LSTM, 10,000 steps": ["lstm", "--set=steps=10000"],
+    "concatenation of 1,000": ["concatenation", "--set=inputs=1000"],
+    "concatenation of 10,000": ["concatenation", "--set=inputs=10000"],
 }
 
 

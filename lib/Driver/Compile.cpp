@@ -42,47 +42,92 @@ llvm::Error rvp::readSample(ModuleOp module, const SampleFiles &files,
                      options.sampleOutputs);
 }
 
-static std::string getSpelling(Optimize optimize) {
-  switch (optimize) {
-  case Optimize::Speed:
-    return "speed";
-  case Optimize::Size:
-    return "size";
-  case Optimize::None:
-    return "none";
-  }
-  llvm_unreachable("unknown value of Optimize");
+/// Refuses flags that contradict what a module from a stage has recorded.
+static llvm::Error checkResumable(ModuleOp source,
+                                  const CompileOptions &options) {
+  auto stage = getAnnotation<StageAttr>(source);
+  if (!stage)
+    return llvm::Error::success();
+  CodegenOptions recorded = getCodegenOptions(source);
+  const Target &own = recorded.target;
+  llvm::Expected<Target> given =
+      Target::get(options.march, options.mcpu, options.mabi);
+  if (!given)
+    return given.takeError();
+  for (auto [flag, differs] :
+       {std::pair("--march", !options.march.empty() &&
+                                 given->getISAString() != own.getISAString()),
+        {"--mcpu", !options.mcpu.empty() && given->cpu != own.cpu},
+        {"--mabi", !options.mabi.empty() && given->abi != own.abi},
+        {"--simd", !options.simd.empty() &&
+                       options.simd != (recorded.packed ? "packed" : "scalar")},
+        {"--optimize", options.optimize != Optimize::Speed &&
+                           options.optimize != recorded.optimize},
+        {"--preserve-inputs",
+         options.preserveInputs && !recorded.preserveInputs}})
+    if (differs)
+      return makeError(
+          "{0} differs from the module's {1}, with which it has passed the "
+          "stage '{2}'; leave the flag out, or start from the model",
+          flag, getAnnotation<TargetAttr>(source),
+          stringifyStage(stage.getValue()));
+  return llvm::Error::success();
 }
 
-static LogicalResult lower(ModuleOp module, const CompileOptions &options,
-                           Footprint goal, Optimize optimize) {
+/// Runs the stages up to `last` on a copy of `source`.
+static llvm::Expected<OwningOpRef<ModuleOp>>
+lower(ModuleOp source, const CompileOptions &options, Footprint goal,
+      Optimize optimize, Stage last) {
+  OwningOpRef<ModuleOp> module = source.clone();
+  Stage first = Stage::Legalize;
+  if (auto passed = getAnnotation<StageAttr>(source)) {
+    if (passed.getValue() > last)
+      return makeError(
+          "the module is past the stage '{0}': it has passed '{1}'",
+          stringifyStage(last), stringifyStage(passed.getValue()));
+    if (passed.getValue() == last)
+      return module;
+    first = Stage(unsigned(passed.getValue()) + 1);
+    CodegenOptions recorded = getCodegenOptions(source);
+    if (goal.flash || goal.ram) {
+      recorded.maxFlash = goal.flash;
+      recorded.maxRam = goal.ram;
+      setCodegenOptions(*module, recorded);
+    }
+    optimize = recorded.optimize;
+  }
+
   PipelineOptions pipeline;
   pipeline.march = options.march;
   pipeline.mcpu = options.mcpu;
   pipeline.mabi = options.mabi;
   pipeline.simd = options.simd;
   pipeline.entry = options.entry;
-  pipeline.optimize = getSpelling(optimize);
+  pipeline.optimize = stringifyOptimize(optimize).str();
   pipeline.preserveInputs = options.preserveInputs;
   pipeline.maxFlash = goal.flash;
   pipeline.maxRam = goal.ram;
 
-  PassManager passes(module.getContext());
+  PassManager passes(source.getContext());
   passes.enableVerifier(options.verifyEach);
-  buildPipeline(passes, pipeline);
+  buildPipeline(passes, pipeline, first, last);
   if (options.configurePasses)
     options.configurePasses(passes);
-  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+  if (failed(passes.run(*module)) || failed(verify(*module)))
+    return makeError("");
+  return module;
 }
 
 llvm::Expected<Compilation> rvp::compile(ModuleOp source,
                                          const CompileOptions &options) {
+  if (llvm::Error error = checkResumable(source, options))
+    return error;
   auto compileOnce = [&](Footprint goal,
                          Optimize optimize) -> llvm::Expected<Compilation> {
     Compilation result;
-    result.lowered = source.clone();
-    if (failed(lower(*result.lowered, options, goal, optimize)))
-      return makeError("");
+    if (llvm::Error error = lower(source, options, goal, optimize, Stage::LLVM)
+                                .moveInto(result.lowered))
+      return error;
     EmitOptions emit = options.emit;
     if (llvm::Error error = readSample(*result.lowered, options.sample, emit))
       return error;
@@ -92,4 +137,19 @@ llvm::Expected<Compilation> rvp::compile(ModuleOp source,
     return result;
   };
   return compileWithin(options.budget, options.optimize, compileOnce);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+rvp::compileUntil(ModuleOp source, const CompileOptions &options, Stage last) {
+  if (llvm::Error error = checkResumable(source, options))
+    return error;
+  if (!options.budget.flash && !options.budget.ram)
+    return lower(source, options, {}, options.optimize, last);
+
+  // Only a whole build shows which goal meets the budget.
+  llvm::Expected<Compilation> whole = compile(source, options);
+  if (!whole)
+    return whole.takeError();
+  CodegenOptions met = getCodegenOptions(*whole->lowered);
+  return lower(source, options, {met.maxFlash, met.maxRam}, met.optimize, last);
 }

@@ -3,7 +3,8 @@
 #include "rvp/Driver/ToolContext.h"
 
 #include "mlir/IR/Diagnostics.h"
-#include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Dialect/RVP/Layers.h"
+#include "rvp/Driver/ReaderGuard.h"
 #include "rvp/Import/Limits.h"
 #include "rvp/Import/LoadModel.h"
 #include "rvp/Pipeline/Pipeline.h"
@@ -55,9 +56,9 @@ void ToolContext::print(Diagnostic &diagnostic) const {
   } else if (!isa<UnknownLoc>(loc)) {
     os << path << ": ";
   }
-  if (SmallVector<Layer> layers = getLayers(loc); !layers.empty())
-    os << "layer '" << makePrintable(layers.front().name) << "' ("
-       << makePrintable(layers.front().op) << "): ";
+  if (LayerName layer = getLayerName(loc))
+    os << "layer '" << makePrintable(layer.name) << "' ("
+       << makePrintable(layer.op) << "): ";
   os << diagnostic << '\n';
   for (Diagnostic &note : diagnostic.getNotes())
     print(note);
@@ -67,7 +68,13 @@ llvm::Expected<OwningOpRef<ModuleOp>> ToolContext::load(StringRef entry) {
   auto file = readInputFile(path, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
-  if (OwningOpRef<ModuleOp> module = loadModel(**file, &context, entry))
+  OwningOpRef<ModuleOp> module;
+  auto read = [&] { module = loadModel(**file, &context, entry); };
+  if (isMLIR(**file))
+    ReaderGuard(tool, **file).run(read);
+  else
+    read();
+  if (module)
     return module;
   return makeError("");
 }

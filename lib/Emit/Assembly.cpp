@@ -12,6 +12,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace rvp;
 
@@ -50,11 +52,24 @@ static bool isWithinJumpRange(ArrayRef<std::string> parts) {
   return bytes < kJumpRange;
 }
 
-static void printRegionRecord(raw_ostream &os, const CompiledModel &model) {
+/// `found` has the markers whose labels the code has; LLVM drops those that are
+/// never reached.
+static void printRegionRecord(raw_ostream &os, const CompiledModel &model,
+                              const std::set<size_t> &found) {
   const std::string run = model.options.name + "_run";
-  const size_t regions = model.program.regions.size();
-  const size_t marked = model.options.markers == Markers::None ? 0 : regions;
-  const std::string json = formatv("{0}", toJSON(model.program));
+  ArrayRef<MarkerInfo> markers = model.program.markers;
+  ProgramInfo program = model.program;
+  program.markers.clear();
+  std::vector<std::string> labels;
+  for (size_t index : found) {
+    labels.push_back(getMarkerLabel(index));
+    if (index < markers.size())
+      program.markers.push_back(markers[index]);
+  }
+  if (!found.count(markers.size()))
+    labels.push_back(kRunEndLabel.str());
+  const size_t marked = program.markers.size();
+  const std::string json = formatv("{0}", toJSON(program));
   StringRef address = model.target.xlen == 32 ? "\t.word\t" : "\t.quad\t";
 
   // Without the link-order flag, --gc-sections drops the record.
@@ -63,8 +78,8 @@ static void printRegionRecord(raw_ostream &os, const CompiledModel &model) {
      << model.target.getRegisterBytes() << ", " << marked << ", " << json.size()
      << '\n';
   os << address << run << '\n';
-  for (size_t index = regions - marked; index <= regions; ++index)
-    os << address << getMarkerLabel(index) << '\n';
+  for (const std::string &label : labels)
+    os << address << label << '\n';
   os << address << kRunEndLabel << '\n';
   printBytes(os, json);
   os << "\t.p2align\t3\n";
@@ -92,8 +107,17 @@ public:
     }
   }
 
+  std::set<size_t> markers;
+
 private:
   void printLine(StringRef line) {
+    size_t marker = 0;
+    if (StringRef rest = line.ltrim('\t');
+        rest.consume_front(kMarkerComment) && to_integer(rest, marker)) {
+      markers.insert(marker);
+      os << getMarkerLabel(marker) << ":\n";
+      return;
+    }
     auto [word, operands] = line.ltrim('\t').split('\t');
     // GNU ld before 2.36 refuses the attributes that LLVM writes.
     if (line.empty() || word == ".attribute" || word == ".file" ||
@@ -138,6 +162,6 @@ std::string rvp::joinAssembly(ArrayRef<std::string> parts,
   PartPrinter printer(os, model.options.name, isWithinJumpRange(parts));
   for (auto [index, part] : enumerate(parts))
     printer.print(part, index);
-  printRegionRecord(os, model);
+  printRegionRecord(os, model, printer.markers);
   return text;
 }

@@ -122,8 +122,10 @@ public:
       delete pass;
       return;
     }
-    if (argument == "riscv-asm-printer")
+    if (argument == "riscv-asm-printer") {
       legacy::PassManager::add(new FrameRecorder(calls));
+      recordsFrames = true;
+    }
     legacy::PassManager::add(pass);
   }
 
@@ -132,6 +134,8 @@ public:
   bool shouldRunPass(StringRef pass, StringRef unit) const override {
     return !is_contained(kNonKernelPasses, pass) || !kernels.contains(unit);
   }
+
+  bool recordsFrames = false;
 
 private:
   rvp::CallGraph &calls;
@@ -154,6 +158,14 @@ struct ErrorCollector : DiagnosticHandler {
   std::string &errors;
 };
 } // namespace
+
+std::vector<StringRef> CodeGenerator::getTunedPasses() {
+  std::vector<StringRef> names;
+  append_range(names, kDroppedPasses);
+  append_range(names, kLoopPasses);
+  append_range(names, kNonKernelPasses);
+  return names;
+}
 
 Expected<CodeGenerator> CodeGenerator::create(const rvp::Target &target) {
   LLVMInitializeRISCVTargetInfo();
@@ -234,6 +246,10 @@ Expected<std::string> CodeGenerator::generate(Module &module,
     if (machine->addPassesToEmitFile(passes, os, nullptr,
                                      CodeGenFileType::AssemblyFile))
       return createStringError("this LLVM cannot print RISC-V assembly");
+    if (!passes.recordsFrames)
+      return createStringError(
+          "this LLVM has no pass called riscv-asm-printer, so the stack cannot "
+          "be measured");
 
     LLVMContext &context = module.getContext();
     OptPassGate &oldGate = context.getOptPassGate();

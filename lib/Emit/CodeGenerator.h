@@ -18,6 +18,9 @@ class CodeGenerator {
 public:
   static llvm::Expected<CodeGenerator> create(const Target &target);
 
+  /// The passes of the back end that are turned off by their names.
+  static std::vector<llvm::StringRef> getTunedPasses();
+
   /// Sets the module's target and the attributes that all our code has.
   void configure(llvm::Module &module) const;
 

@@ -48,7 +48,7 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
     return error;
   std::optional<ProgramInfo> program = getProgramInfo(source);
   if (!program)
-    return createStringError("the module has no valid rvp.program attribute; "
+    return createStringError("the module has no rvp.program attribute; "
                              "lower it with rvp-opt --rvp-pipeline first");
   const CodegenOptions codegen = getCodegenOptions(source);
   CompiledModel model;
@@ -64,11 +64,14 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
   if (!module)
     return createStringError("the module is not all in the LLVM dialect");
   for (auto function : source.getOps<mlir::LLVM::LLVMFuncOp>())
-    if (function->hasAttr(kKernelAttr))
+    if (hasFlag(function, Flag::Kernel))
       module->getFunction(function.getName())->addFnAttr(kKernelFnAttr);
   if (Error error = addEntryPoints(*module, model))
     return error;
   generator->configure(*module);
+  if (model.target.hasF && codegen.optimize == Optimize::Speed)
+    if (Error error = inlineHelpers(*module, model.target))
+      return error;
   generator->optimize(*module);
   return PreparedModule{std::move(model), std::move(*generator),
                         std::move(module)};
@@ -90,9 +93,10 @@ static Error measure(CompiledModel &model, const CallGraph &calls) {
   for (object::ELFSymbolRef symbol : elf.symbols())
     sizes[cantFail(symbol.getName())] = static_cast<int64_t>(symbol.getSize());
   StringSet<> seen;
-  for (const RegionInfo &region : model.program.regions) {
-    int64_t &bytes = model.regionCodeBytes.emplace_back(0);
-    calls.visitNew(region.function, seen,
+  model.regionCodeBytes.resize(model.program.regions.size());
+  for (const MarkerInfo &marker : model.program.markers) {
+    int64_t &bytes = model.regionCodeBytes[marker.region];
+    calls.visitNew(marker.function, seen,
                    [&](StringRef function) { bytes += sizes[function]; });
   }
   return calls.getStackBytes().moveInto(model.stackBytes);

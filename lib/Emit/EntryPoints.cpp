@@ -2,11 +2,11 @@
 
 #include "EntryPoints.h"
 
+#include "rvp/Dialect/RVP/Annotations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace rvp;
@@ -38,8 +38,9 @@ private:
   Expected<Function *> findStep(StringRef name);
   Value *beginFunction(const Twine &suffix, Type *result);
   Value *getAddress(Value *arena, int64_t offset);
-  void addMarker(Value *arena, size_t index);
-  Function *buildRun(ArrayRef<Function *> regions);
+  Function *buildAccounting();
+  void addMarker(Value *arena, size_t index, Function *account);
+  Error finishRun(Function *run);
   Function *buildReset(Function *clearState);
   void buildAccessors(StringRef kind, ArrayRef<TensorInfo> tensors);
   void buildSelfTest(Function *reset, Function *run);
@@ -81,41 +82,111 @@ Value *EntryPointBuilder::getAddress(Value *arena, int64_t offset) {
       arena, builder.getIntN(model.target.xlen, offset));
 }
 
-void EntryPointBuilder::addMarker(Value *arena, size_t index) {
-  std::string label = getMarkerLabel(index) + ":";
-  if (model.options.markers != Markers::Counters) {
-    builder.CreateCall(InlineAsm::get(
-        FunctionType::get(builder.getVoidTy(), false), label, "", true));
-    return;
+/// Builds the function that charges the counters' rise to the region that ends,
+/// and notes the one that starts. Its arguments are the table, the offset of
+/// that region's entry and the counters. Outside all regions, the entry is a
+/// spare one, after which lies the offset of the current entry.
+Function *EntryPointBuilder::buildAccounting() {
+  Type *word = builder.getInt32Ty();
+  Function *account = Function::Create(
+      FunctionType::get(builder.getVoidTy(),
+                        {builder.getPtrTy(), word, word, word}, false),
+      GlobalValue::InternalLinkage, model.options.name + "_account", module);
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", account));
+  Value *table = account->getArg(0), *starting = account->getArg(1);
+  Value *current = getAddress(table, int64_t(program.regions.size() + 1) *
+                                         kCounterReadingBytes);
+  Value *ending = builder.CreateLoad(word, current);
+  builder.CreateStore(starting, current);
+  for (auto [entry, opcode] :
+       {std::pair(ending, Instruction::Add), {starting, Instruction::Sub}}) {
+    for (unsigned counter : {0, 1}) {
+      Value *sum = getAddress(builder.CreatePtrAdd(table, entry),
+                              counter * sizeof(uint32_t));
+      builder.CreateStore(builder.CreateBinOp(opcode,
+                                              builder.CreateLoad(word, sum),
+                                              account->getArg(2 + counter)),
+                          sum);
+    }
   }
-  // The same six instructions at any offset, so that their cost can be stated.
-  // They follow the label, so both ways of counting give the same figures.
-  int64_t offset = model.countersOffset + index * kCounterReadingBytes;
-  std::string text =
-      formatv("{0}\n"
-              "\tlui\tt0, {1}\n"
-              "\tadd\tt0, t0, $0\n"
-              "\tcsrr\tt1, mcycle\n"
-              "\tcsrr\tt2, minstret\n"
-              "\tsw\tt1, {2}(t0)\n"
-              "\tsw\tt2, {3}(t0)",
-              label, (offset + 0x800) >> 12, SignExtend64<12>(offset),
-              SignExtend64<12>(offset) + 4);
-  auto *type = FunctionType::get(builder.getVoidTy(), arena->getType(), false);
-  builder.CreateCall(
-      InlineAsm::get(type, text, "r,~{x5},~{x6},~{x7},~{memory}", true), arena);
+  builder.CreateRetVoid();
+  return account;
 }
 
-Function *EntryPointBuilder::buildRun(ArrayRef<Function *> regions) {
-  Value *arena = beginFunction("run", builder.getVoidTy());
-  for (auto [index, region] : enumerate(regions)) {
-    if (model.options.markers != Markers::None)
-      addMarker(arena, index);
-    builder.CreateCall(region, arena);
+void EntryPointBuilder::addMarker(Value *arena, size_t index,
+                                  Function *account) {
+  std::string text = (kMarkerComment + Twine(index)).str();
+  // A label that is convergent is never copied.
+  if (!account) {
+    builder
+        .CreateCall(InlineAsm::get(
+            FunctionType::get(builder.getVoidTy(), false), text, "", true))
+        ->setConvergent();
+    return;
   }
-  addMarker(arena, regions.size());
-  builder.CreateRetVoid();
-  return getCurrentFunction();
+
+  // The reads follow the label at once, so both ways of counting agree.
+  Type *word = builder.getInt32Ty();
+  CallInst *counters = builder.CreateCall(
+      InlineAsm::get(FunctionType::get(StructType::get(word, word), false),
+                     text + "\n\tcsrr\t$0, mcycle\n\tcsrr\t$1, minstret",
+                     "=r,=r,~{memory}", true));
+  counters->setConvergent();
+  int64_t region = index < program.markers.size()
+                       ? program.markers[index].region
+                       : int64_t(program.regions.size());
+  builder.CreateCall(account, {getAddress(arena, model.countersOffset),
+                               builder.getInt32(region * kCounterReadingBytes),
+                               builder.CreateExtractValue(counters, 0),
+                               builder.CreateExtractValue(counters, 1)});
+}
+
+/// Makes `run` public, and gives it the markers that the options ask for.
+Error EntryPointBuilder::finishRun(Function *run) {
+  run->setName(model.options.name + "_run");
+  run->setLinkage(GlobalValue::ExternalLinkage);
+  run->setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+  Value *arena = run->getArg(0);
+  Function *account = nullptr;
+  if (model.options.markers == Markers::Counters) {
+    int64_t bytes = int64_t(program.regions.size() + 2) * kCounterReadingBytes;
+    model.countersOffset =
+        int64_t(alignTo(program.arenaBytes, kCounterReadingBytes));
+    program.arenaBytes = model.countersOffset + bytes;
+    account = buildAccounting();
+    builder.SetInsertPoint(&run->front().front());
+    for (int64_t offset = 0; offset < bytes; offset += sizeof(uint32_t))
+      builder.CreateStore(
+          builder.getInt32(offset == bytes - kCounterReadingBytes
+                               ? offset - kCounterReadingBytes
+                               : 0),
+          getAddress(arena, model.countersOffset + offset));
+  }
+
+  if (Function *marker = module.getFunction(kMarkerFunction)) {
+    for (User *user : make_early_inc_range(marker->users())) {
+      auto *call = dyn_cast<CallInst>(user);
+      auto *index = call && call->arg_size() == 1
+                        ? dyn_cast<ConstantInt>(call->getArgOperand(0))
+                        : nullptr;
+      if (!index || index->uge(program.markers.size()) ||
+          call->getFunction() != run)
+        return createStringError("a marker must be in the run function, and be "
+                                 "one of those in rvp.program");
+      builder.SetInsertPoint(call);
+      if (model.options.markers != Markers::None)
+        addMarker(arena, index->getZExtValue(), account);
+      call->eraseFromParent();
+    }
+    marker->eraseFromParent();
+  }
+  for (BasicBlock &block : *run) {
+    if (!isa<ReturnInst>(block.getTerminator()))
+      continue;
+    builder.SetInsertPoint(block.getTerminator());
+    addMarker(arena, program.markers.size(), account);
+  }
+  return Error::success();
 }
 
 Function *EntryPointBuilder::buildReset(Function *clearState) {
@@ -171,11 +242,17 @@ void EntryPointBuilder::buildSelfTest(Function *reset, Function *run) {
 }
 
 Error EntryPointBuilder::build() {
-  SmallVector<Function *> regions;
-  for (const RegionInfo &region : program.regions)
-    if (Error error =
-            findStep(region.function).moveInto(regions.emplace_back()))
-      return error;
+  Function *run = nullptr;
+  if (Error error = findStep(program.runFunction).moveInto(run))
+    return error;
+  SmallVector<Function *> parts;
+  for (const MarkerInfo &marker : program.markers) {
+    parts.push_back(module.getFunction(marker.function));
+    if (!parts.back() || parts.back()->isDeclaration())
+      return createStringError("rvp.program names the function '" +
+                               marker.function +
+                               "', which the module must define");
+  }
   Function *clearState = nullptr;
   if (!program.resetFunction.empty())
     if (Error error = findStep(program.resetFunction).moveInto(clearState))
@@ -183,8 +260,8 @@ Error EntryPointBuilder::build() {
 
   // The module's symbols give up their names until the public ones are taken.
   MapVector<GlobalValue *, std::string> names;
-  for (auto [function, region] : zip_equal(regions, program.regions))
-    names.insert({function, region.name});
+  for (auto [function, marker] : zip_equal(parts, program.markers))
+    names.insert({function, program.regions[marker.region].name});
   for (GlobalObject &object : module.global_objects()) {
     if (object.isDeclaration())
       continue;
@@ -198,13 +275,9 @@ Error EntryPointBuilder::build() {
     object.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   }
 
-  if (model.options.markers == Markers::Counters) {
-    model.countersOffset = alignTo(program.arenaBytes, kCounterReadingBytes);
-    program.arenaBytes =
-        model.countersOffset + (regions.size() + 1) * kCounterReadingBytes;
-    program.arenaAlign = std::max<int64_t>(program.arenaAlign, 4);
-  }
-  Function *run = buildRun(regions);
+  names.erase(run);
+  if (Error error = finishRun(run))
+    return error;
   Function *reset = buildReset(clearState);
   buildAccessors("input", program.inputs);
   buildAccessors("output", program.outputs);
@@ -213,8 +286,12 @@ Error EntryPointBuilder::build() {
 
   for (auto &[value, name] : names)
     value->setName(model.options.name + "_" + toIdentifier(name));
-  for (auto [function, region] : zip_equal(regions, program.regions))
-    region.function = function->getName();
+  for (auto [function, marker] : zip_equal(parts, program.markers)) {
+    marker.function = function->getName();
+    if (std::string &first = program.regions[marker.region].function;
+        first.empty())
+      first = marker.function;
+  }
   if (clearState)
     program.resetFunction = clearState->getName();
   return Error::success();

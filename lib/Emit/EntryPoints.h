@@ -11,13 +11,18 @@ class Module;
 
 namespace rvp {
 
-/// One reading of `Markers::Counters`: the low words of mcycle and minstret.
+/// What `Markers::Counters` keeps for a region: 32 bits of cycles, and of
+/// instructions.
 constexpr int64_t kCounterReadingBytes = 8;
 
 /// The ending of the sections that only the self-test needs.
 constexpr llvm::StringLiteral kSelfTestSection = ".self_test";
 
-/// The assembler's label before the call of region `index`, or after the last.
+/// The code generator prints this and a marker's index where its label goes.
+/// The end of the last region has the index after the last marker's.
+constexpr llvm::StringLiteral kMarkerComment = "# marker ";
+
+/// The assembler's label of marker `index`.
 std::string getMarkerLabel(size_t index);
 
 /// Makes the symbols of `module` local, names them after the prefix and their

@@ -47,13 +47,13 @@ static constexpr char kCounters[] = R"(
  * (mcountinhibit). Interrupts count towards the region that they interrupt.
  * `region` is below {1}_REGION_COUNT. */
 static inline uint32_t {0}_region_cycles(const void *arena, unsigned region) {{
-  const uint32_t *readings = (const uint32_t *)arena + {2} + 2 * region;
-  return readings[2] - readings[0];
+  const uint32_t *counts = (const uint32_t *)arena + {2} + 2 * region;
+  return counts[0];
 }
 
 static inline uint32_t {0}_region_instructions(const void *arena, unsigned region) {{
-  const uint32_t *readings = (const uint32_t *)arena + {2} + 2 * region;
-  return readings[3] - readings[1];
+  const uint32_t *counts = (const uint32_t *)arena + {2} + 2 * region;
+  return counts[1];
 }
 
 static inline const char *{0}_region_name(unsigned region) {{

@@ -3,7 +3,12 @@
 #include "Helpers.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -47,4 +52,40 @@ rvp::loadHelpers(const std::set<std::string> &names, const Target &target,
       table.setLinkage(GlobalValue::PrivateLinkage);
   }
   return parsed;
+}
+
+Error rvp::inlineHelpers(Module &module, const Target &target) {
+  std::set<std::string> names;
+  for (const char *name : {"expf", "tanhf"})
+    if (Function *function = module.getFunction(name);
+        function && function->isDeclaration())
+      names.insert(name);
+  SmallVector<CallInst *> calls;
+  for (Function &function : module) {
+    if (names.empty() || function.isDeclaration())
+      continue;
+    LoopInfo loops((DominatorTree(function)));
+    for (Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallInst>(&instruction);
+          call && names.count(call->getCalledOperand()->getName().str()) &&
+          loops.getLoopFor(call->getParent()))
+        calls.push_back(call);
+  }
+  if (calls.empty())
+    return Error::success();
+  Expected<std::unique_ptr<Module>> helpers =
+      loadHelpers(names, target, module.getContext());
+  if (!helpers)
+    return helpers.takeError();
+  (*helpers)->setTargetTriple(module.getTargetTriple());
+  (*helpers)->setDataLayout(module.getDataLayout());
+  if (Linker::linkModules(module, std::move(*helpers), Linker::LinkOnlyNeeded))
+    return createStringError("cannot link the runtime into the model");
+  for (CallInst *call : calls) {
+    InlineFunctionInfo info;
+    InlineFunction(*call, info);
+  }
+  for (const std::string &name : names)
+    module.getFunction(name)->deleteBody();
+  return Error::success();
 }

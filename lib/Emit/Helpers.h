@@ -17,6 +17,10 @@ llvm::Expected<std::unique_ptr<llvm::Module>>
 loadHelpers(const std::set<std::string> &names, const Target &target,
             llvm::LLVMContext &context);
 
+/// Puts the exponential functions in line in the loops that call them, where
+/// their constants stay in the FPU's registers.
+llvm::Error inlineHelpers(llvm::Module &module, const Target &target);
+
 } // namespace rvp
 
 #endif // RVP_LIB_EMIT_HELPERS_H

@@ -70,11 +70,12 @@ Expected<std::string> rvp::emitListing(const CompiledModel &model) {
     return words.takeError();
   // The comment to put above each region's function and its call.
   StringMap<std::string> comments;
-  for (auto [index, region] : enumerate(model.program.regions)) {
+  for (auto [index, marker] : enumerate(model.program.markers)) {
+    const RegionInfo &region = model.program.regions[marker.region];
     std::string comment =
         "# region " + quote(region.name) + ", op " + quote(region.op) + "\n";
     comments[getMarkerLabel(index) + ":"] = comment;
-    comments[region.function + ":"] = "\n" + comment;
+    comments[marker.function + ":"] = "\n" + comment;
   }
 
   std::string text;

@@ -4,50 +4,54 @@ find_path(GEMMLOWP_INCLUDE_DIR gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
 
 add_custom_command(OUTPUT Schema_generated.h
   COMMAND ${FLATC} --cpp --scoped-enums --no-warnings
-          ${CMAKE_CURRENT_SOURCE_DIR}/Schema.fbs
-  DEPENDS Schema.fbs)
+          ${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs
+  DEPENDS TFLite/Schema.fbs)
 add_custom_target(RVPImportSchemaGen DEPENDS Schema_generated.h)
 
 rvp_add_library(RVPImport USES_MLIR
-  ConstantFolding.cpp
-  Contraction.cpp
-  FileChecks.cpp
-  FixedPoint.cpp
-  Importer.cpp
-  Layer.cpp
+  Common/ConstantFolding.cpp
+  Common/FileChecks.cpp
+  Common/Index.cpp
+  Common/Scalar.cpp
+  Common/Shape.cpp
+  Common/TensorBuilder.cpp
   LoadModel.cpp
-  Model.cpp
-  OperatorTable.cpp
-  Operators/Activation.cpp
-  Operators/Arithmetic.cpp
-  Operators/Control.cpp
-  Operators/Conversion.cpp
-  Operators/Convolution.cpp
-  Operators/Gather.cpp
-  Operators/Logic.cpp
-  Operators/MatMul.cpp
-  Operators/Math.cpp
-  Operators/Movement.cpp
-  Operators/Normalization.cpp
-  Operators/Pooling.cpp
-  Operators/Recurrent.cpp
-  Operators/Reduction.cpp
-  Operators/Resize.cpp
-  Operators/Shape.cpp
-  Operators/Slice.cpp
-  ParserGuard.cpp
-  Quantization.cpp
-  Rescaling.cpp
-  Scalar.cpp
-  TFLite.cpp
-  TensorBuilder.cpp
-  Unary.cpp
-  Variables.cpp
-  Weights.cpp
-  Window.cpp
-  LINK RVPDialect)
+  MLIR/ReadMLIR.cpp
+  TFLite/Contraction.cpp
+  TFLite/CountedLoop.cpp
+  TFLite/FixedPoint.cpp
+  TFLite/Importer.cpp
+  TFLite/Layer.cpp
+  TFLite/Model.cpp
+  TFLite/OperatorTable.cpp
+  TFLite/Operators/Activation.cpp
+  TFLite/Operators/Arithmetic.cpp
+  TFLite/Operators/Control.cpp
+  TFLite/Operators/Conversion.cpp
+  TFLite/Operators/Convolution.cpp
+  TFLite/Operators/Gather.cpp
+  TFLite/Operators/Logic.cpp
+  TFLite/Operators/MatMul.cpp
+  TFLite/Operators/Math.cpp
+  TFLite/Operators/Movement.cpp
+  TFLite/Operators/Normalization.cpp
+  TFLite/Operators/Pooling.cpp
+  TFLite/Operators/Recurrent.cpp
+  TFLite/Operators/Reduction.cpp
+  TFLite/Operators/Resize.cpp
+  TFLite/Operators/Shape.cpp
+  TFLite/Operators/Slice.cpp
+  TFLite/Operators/State.cpp
+  TFLite/Quantization.cpp
+  TFLite/Rescaling.cpp
+  TFLite/TFLite.cpp
+  TFLite/Unary.cpp
+  TFLite/Variables.cpp
+  TFLite/Weights.cpp
+  TFLite/Window.cpp
+  LINK RVPAnalysis)
 add_dependencies(RVPImport RVPImportSchemaGen)
-target_include_directories(RVPImport PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(RVPImport PRIVATE . TFLite)
 target_include_directories(RVPImport SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
   ${FLATBUFFERS_INCLUDE_DIR} ${GEMMLOWP_INCLUDE_DIR})
 # Tables must round as the reference does, also on a host with fused multiplies.

@@ -1,13 +1,14 @@
 rvp_add_library(RVPPipeline USES_MLIR
+  EnterStage.cpp
   Pipeline.cpp
   Registration.cpp
   SetTarget.cpp
 
   LINK
-  RVPContractionTransforms
   RVPConversion
-  RVPDialect
-  RVPGraphTransforms
-  RVPLoopsTransforms
+  RVPKernelTransforms
+  RVPLegalizeTransforms
   RVPLowerToLLVM
-  RVPMemoryTransforms)
+  RVPMemoryTransforms
+  RVPNetworkTransforms
+  RVPSimplifyTransforms)

@@ -2,66 +2,178 @@
 
 #include "rvp/Pipeline/Pipeline.h"
 
-#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Transforms/Passes.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Conversion/Passes.h"
 #include "rvp/Pipeline/Passes.h"
-#include "rvp/Transforms/Contraction/Passes.h"
-#include "rvp/Transforms/Graph/Passes.h"
-#include "rvp/Transforms/Loops/Passes.h"
+#include "rvp/Transforms/Kernel/Passes.h"
+#include "rvp/Transforms/Legalize/Passes.h"
 #include "rvp/Transforms/Memory/Passes.h"
+#include "rvp/Transforms/Network/Passes.h"
+#include "rvp/Transforms/Simplify/Passes.h"
 
 using namespace mlir;
+using namespace rvp;
 
-/// Upstream's own lowering, as a reference for speed and for results.
-static void buildPlainLoops(OpPassManager &pm) {
-  rvp::buildBufferizePipeline(pm);
-  rvp::buildRegionPipeline(pm);
-  pm.addPass(createConvertLinalgToLoopsPass());
-  pm.addPass(createTosaToArithPass({/*includeApplyRescale=*/true}));
+/// Whether to use upstream's own loops, as a reference for speed and results.
+static bool isPlain(const PipelineOptions &options) {
+  return options.optimize == "none";
 }
 
-static void buildTiledCode(OpPassManager &pm,
-                           const rvp::PipelineOptions &options) {
-  using namespace rvp;
+static void addCleanUp(OpPassManager &function) {
+  function.addPass(createCanonicalizerPass());
+  function.addPass(createShareDuplicates());
+}
+
+static void buildLegalize(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(
+      createSetTarget({options.march, options.mcpu, options.mabi, options.simd,
+                       options.optimize, options.preserveInputs,
+                       options.maxFlash, options.maxRam}));
+  pm.addPass(createPrepareEntry({options.entry}));
+  pm.addNestedPass<func::FuncOp>(createMarkLayers());
+  pm.addPass(createLowerTosa());
+  OpPassManager &function = pm.nest<func::FuncOp>();
+  function.addPass(createMakeSignless());
+  function.addPass(createThreadState());
+  function.addPass(createGeneralize());
+  function.addPass(createClampIndices());
+  function.addPass(createDropUnitDims());
+  function.addPass(createFoldConstants());
+  addCleanUp(function);
+}
+
+static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
+  if (isPlain(options))
+    return pm.addNestedPass<func::FuncOp>(createLowerRequantize());
   pm.addPass(createFormContractions());
   pm.addPass(createFlipActivations());
   pm.addPass(createSelectRequantization());
-  buildSimplifyPipeline(pm);
-  buildBufferizePipeline(pm);
-  pm.addPass(createTile({options.maxFlash, options.maxRam}));
-  pm.addPass(createVectorizeContractions());
-  buildRegionPipeline(pm);
-  pm.addPass(createLowerLoops());
+  OpPassManager &function = pm.nest<func::FuncOp>();
+  function.addPass(createFuseElementwise());
+  addCleanUp(function);
+  function.addPass(createFitLinearForms());
+  function.addPass(createTabulate());
+  addCleanUp(function);
+  function.addPass(createNarrowArithmetic());
+  function.addPass(createLowerRequantize());
+  addCleanUp(function);
+  function.addPass(createHoistBroadcasts());
+  function.addPass(createFoldConstants());
+  addCleanUp(function);
+}
+
+static void buildBuffers(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createDecomposeTensorOps());
+  pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createAssignDestinations());
+  pm.addPass(createBindEntry());
+  bufferization::OneShotBufferizePassOptions bufferize;
+  bufferize.allowReturnAllocsFromLoops = true;
+  pm.addPass(bufferization::createOneShotBufferizePass(bufferize));
+  // Equal subviews must be one value for a copy between them to fold.
+  pm.addPass(createCSEPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createPinBuffers());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createForwardCopies());
+  pm.addPass(createExpandCopies());
+  pm.addPass(createLinalgGeneralizeNamedOpsPass());
+  pm.addPass(createCanonicalizerPass());
+}
+
+static void buildPlans(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createPlanTiles());
+}
+
+static void buildTiles(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createTile());
+}
+
+static void buildRegions(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createPlanArena());
+  pm.addPass(createOutlineRegions());
+}
+
+static void buildKernels(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(createPackWeights());
+  pm.addPass(isPlain(options) ? createConvertLinalgToLoopsPass()
+                              : createLowerLoops());
+}
+
+static void buildRegisters(OpPassManager &pm, const PipelineOptions &) {
   pm.addPass(createVectorToRVP());
+  pm.addPass(createReportRegions());
+  pm.addPass(createPlacePointers());
   pm.addPass(createSchedule());
 }
 
-void rvp::buildPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  pm.addPass(
-      createSetTarget({options.march, options.mcpu, options.mabi, options.simd,
-                       options.optimize, options.preserveInputs}));
-  pm.addPass(createPrepareEntry({options.entry}));
-  buildImportPipeline(pm);
-  if (options.optimize == "none")
-    buildPlainLoops(pm);
-  else
-    buildTiledCode(pm, options);
-  pm.addPass(createReportRegions());
+static void buildLLVM(OpPassManager &pm, const PipelineOptions &) {
   pm.addPass(createRVPToLLVM());
-  buildLowerToLLVMPipeline(pm);
+  pm.addPass(createExpandMath());
+  pm.addPass(createFlattenConstants());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createFinalizeToLLVM());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+ArrayRef<StageInfo> rvp::getStages() {
+  static constexpr StageInfo kStages[] = {
+      {Stage::Legalize, "One checked function of layers and linalg.generic ops",
+       buildLegalize},
+      {Stage::Network,
+       "Contractions with their epilogues, and fused elementwise ops",
+       buildNetwork},
+      {Stage::Buffers, "A buffer for each tensor", buildBuffers},
+      {Stage::Plans,
+       "A layout for each buffer and a tile plan for each contraction",
+       buildPlans},
+      {Stage::Tiles, "A kernel of register tiles for each contraction",
+       buildTiles},
+      {Stage::Regions, "One arena, and a function and a marker for each layer",
+       buildRegions},
+      {Stage::Kernels, "Packed weights, and loops over pointers for every op",
+       buildKernels},
+      {Stage::Registers,
+       "Operations of P and moves of pointers, in their final order",
+       buildRegisters},
+      {Stage::LLVM, "The LLVM dialect, for one generation of P", buildLLVM}};
+  return kStages;
+}
+
+void rvp::buildPipeline(OpPassManager &pm, const PipelineOptions &options,
+                        Stage first, Stage last) {
+  for (const StageInfo &info : getStages()) {
+    if (info.stage < first || info.stage > last)
+      continue;
+    pm.addPass(createEnterStage({stringifyStage(info.stage).str()}));
+    info.build(pm, options);
+  }
 }
 
 void rvp::registerPasses() {
   registerPipelinePasses();
-  registerGraphPasses();
-  registerContractionPasses();
+  registerLegalizePasses();
+  registerSimplifyPasses();
+  registerNetworkPasses();
   registerMemoryPasses();
-  registerLoopsPasses();
+  registerKernelPasses();
   registerConversionPasses();
   registerLowerToLLVMPasses();
   PassPipelineRegistration<PipelineOptions>(
       "rvp-pipeline", "Compile TOSA or linalg on tensors to the LLVM dialect",
-      buildPipeline);
+      [](OpPassManager &pm, const PipelineOptions &options) {
+        buildPipeline(pm, options);
+      });
+  for (const StageInfo &info : getStages())
+    PassPipelineRegistration<PipelineOptions>(
+        ("rvp-stage-" + stringifyStage(info.stage)).str(), info.summary,
+        [stage = info.stage](OpPassManager &pm,
+                             const PipelineOptions &options) {
+          buildPipeline(pm, options, stage, stage);
+        });
 }

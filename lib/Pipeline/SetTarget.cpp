@@ -29,8 +29,9 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
       return error() << llvm::toString(target.takeError());
     if (!simd.empty() && simd != "packed" && simd != "scalar")
       return error() << "simd must be packed or scalar, not '" << simd << "'";
-    if (!optimize.empty() && optimize != "speed" && optimize != "size" &&
-        optimize != "none")
+    std::optional<Optimize> goal =
+        optimize.empty() ? Optimize::Speed : symbolizeOptimize(optimize);
+    if (!goal)
       return error() << "optimize must be speed, size or none, not '"
                      << optimize << "'";
     if (simd == "packed" && !target->hasP())
@@ -43,7 +44,8 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
     setCodegenOptions(getOperation(),
                       {*target,
                        target->hasP() && simd != "scalar" && optimize != "none",
-                       optimize == "size", preserveInputs});
+                       *goal, preserveInputs, std::max<int64_t>(maxFlash, 0),
+                       std::max<int64_t>(maxRam, 0)});
     return success();
   }
 };

@@ -9,7 +9,7 @@ using namespace rvp;
 using namespace rvp::sim;
 
 BlockCache::BlockCache(const Hart &hart, const Target &target)
-    : decoder(target), cycleModel(CycleModel::get(target)), hart(hart),
+    : decoder(target), cycleModel(MachineModel::get(target)), hart(hart),
       handlers(target.xlen == 32 ? getRV32Handlers() : getRV64Handlers()) {}
 
 std::optional<uint32_t> BlockCache::fetch(uint64_t address) const {

@@ -4,7 +4,7 @@
 #define RVP_LIB_SIM_BLOCKCACHE_H
 
 #include "Hart.h"
-#include "rvp/Sim/CycleModel.h"
+#include "rvp/Target/MachineModel.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -73,7 +73,7 @@ public:
   std::optional<uint32_t> fetch(uint64_t address) const;
 
   const Decoder decoder;
-  const CycleModel cycleModel;
+  const MachineModel cycleModel;
 
 private:
   void decode(Block &block, unsigned length);

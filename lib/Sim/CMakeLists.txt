@@ -2,7 +2,6 @@ rvp_add_library(RVPSim
   BlockCache.cpp
   Command.cpp
   ControlRegisters.cpp
-  CycleModel.cpp
   Executable.cpp
   FloatUnit.cpp
   HandlersRV32.cpp

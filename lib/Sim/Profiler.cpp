@@ -119,18 +119,19 @@ void Profiler::chargeElapsed() {
 }
 
 void Profiler::passLabel(const Label &label) {
-  if (label.index != 0 && onLayerEnd)
-    onLayerEnd(label.index - 1);
+  if (lastMarker && onMarkerEnd)
+    onMarkerEnd(*lastMarker);
+  ArrayRef<MarkerInfo> markers = program.models[label.model].program.markers;
+  lastMarker = label.index < markers.size() ? &markers[label.index] : nullptr;
   if (!ranges.empty())
     return;
   open.clear();
-  ArrayRef<RegionInfo> layers = program.models[label.model].program.regions;
-  if (label.index == layers.size())
+  if (!lastMarker)
     return;
-  open.push_back(firstRegions[label.model] + label.index);
+  open.push_back(firstRegions[label.model] + lastMarker->region);
   RegionProfile &region = profile.regions[open.back()];
   ++region.calls;
-  region.macs += layers[label.index].macs;
+  region.macs += lastMarker->macs;
 }
 
 void Profiler::update() {

@@ -168,11 +168,11 @@ Error Simulation::runModel() {
   if (Error error = planOutputs(model, options.inputs).moveInto(result.outputs))
     return error;
   if (options.keepsLayers)
-    profiler.onLayerEnd = [&, arena](size_t index) {
-      const std::optional<TensorInfo> &tensor = model.regions[index].output;
+    profiler.onMarkerEnd = [&, arena](const MarkerInfo &marker) {
+      const std::optional<TensorInfo> &tensor = marker.output;
       if (!tensor || !fitsInArena(*tensor, model.arenaBytes))
         return;
-      Array &layer = result.layers[index];
+      Array &layer = result.layers[marker.region];
       layer.type = tensor->type;
       layer.shape = tensor->shape;
       if (options.keepsSeries)

@@ -64,6 +64,15 @@ json::Value rvp::toJSON(const RegionInfo &info) {
   return object;
 }
 
+json::Value rvp::toJSON(const MarkerInfo &info) {
+  json::Object object{{"region", info.region},
+                      {"function", toValidUTF8(info.function)},
+                      {"macs", info.macs}};
+  if (info.output)
+    object["output"] = *info.output;
+  return object;
+}
+
 json::Value rvp::toJSON(const ProgramInfo &info) {
   return json::Object{{"version", kFormatVersion},
                       {"march", info.march},
@@ -77,7 +86,8 @@ json::Value rvp::toJSON(const ProgramInfo &info) {
                       {"reset_function", info.resetFunction},
                       {"inputs", info.inputs},
                       {"outputs", info.outputs},
-                      {"regions", info.regions}};
+                      {"regions", info.regions},
+                      {"markers", info.markers}};
 }
 
 bool rvp::fromJSON(const json::Value &value, TensorInfo &info,
@@ -105,6 +115,14 @@ bool rvp::fromJSON(const json::Value &value, RegionInfo &info,
          o.map("output", info.output);
 }
 
+bool rvp::fromJSON(const json::Value &value, MarkerInfo &info,
+                   json::Path path) {
+  json::ObjectMapper o(value, path);
+  return o && o.map("region", info.region) &&
+         o.mapOptional("function", info.function) &&
+         o.mapOptional("macs", info.macs) && o.map("output", info.output);
+}
+
 bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
                    json::Path path) {
   json::ObjectMapper o(value, path);
@@ -124,7 +142,8 @@ bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
          o.mapOptional("state_bytes", info.stateBytes) &&
          o.mapOptional("reset_function", info.resetFunction) &&
          o.map("inputs", info.inputs) && o.map("outputs", info.outputs) &&
-         o.map("regions", info.regions);
+         o.map("regions", info.regions) &&
+         o.mapOptional("markers", info.markers);
 }
 
 bool rvp::fitsInArena(const TensorInfo &tensor, int64_t arenaBytes) {
@@ -183,6 +202,10 @@ Expected<ProgramInfo> rvp::parseProgramInfo(StringRef text) {
     return root.getError();
   if (info.arenaBytes < 0)
     return makeError("the arena has {0} bytes", info.arenaBytes);
+  for (const MarkerInfo &marker : info.markers)
+    if (uint64_t(marker.region) >= info.regions.size())
+      return makeError("a marker is for region {0}, but there are {1}",
+                       marker.region, info.regions.size());
   for (const TensorInfo &tensor : concat<TensorInfo>(info.inputs, info.outputs))
     if (!tensor.strides.empty() || !fitsInArena(tensor, info.arenaBytes))
       return makeError("tensor '{0}' of type {1} is not a row-major array "

@@ -20,8 +20,8 @@ static Expected<RegionRecord> consumeRecord(StringRef &bytes) {
   uint32_t pointerBytes = data.getU32(&offset);
   uint64_t count = data.getU32(&offset);
   uint64_t jsonBytes = data.getU32(&offset);
-  if (version != kRegionSectionVersion)
-    return makeError("format version {0} is not version {1}, which this tool "
+  if (version < 1 || version > kRegionSectionVersion)
+    return makeError("format version {0} is not from 1 to {1}, which this tool "
                      "reads; use the tools of the release that compiled it",
                      version, kRegionSectionVersion);
   if (pointerBytes != 4 && pointerBytes != 8)
@@ -41,11 +41,18 @@ static Expected<RegionRecord> consumeRecord(StringRef &bytes) {
   if (!program)
     return program.takeError();
   record.program = std::move(*program);
-  if (count != 0 && count != record.program.regions.size())
-    return makeError("a record has {0} labels for {1} regions", count,
-                     record.program.regions.size());
-  if (!is_sorted(record.labels) || record.runBegin > record.labels.front() ||
-      record.labels.back() > record.runEnd)
+  std::vector<MarkerInfo> &markers = record.program.markers;
+  if (version == 1) {
+    markers.clear();
+    for (auto [index, region] : enumerate(record.program.regions))
+      markers.push_back(
+          {int64_t(index), region.function, region.macs, region.output});
+  }
+  if (count != 0 && count != markers.size())
+    return makeError("a record has {0} labels for {1} markers", count,
+                     markers.size());
+  if (record.runBegin > *min_element(record.labels) ||
+      *max_element(record.labels) > record.runEnd)
     return makeError("a record's addresses are out of order");
   bytes = bytes.substr(alignTo(size, kRegionRecordAlign));
   return record;

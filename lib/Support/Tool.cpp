@@ -14,8 +14,20 @@
 using namespace llvm;
 using namespace rvp;
 
-[[noreturn]] static void exitWithError(const char *message) {
-  errs() << "error: " << message << "\n";
+static std::string &getFatalMessage() {
+  static std::string line;
+  return line;
+}
+
+void rvp::setFatalMessage(std::string line) {
+  getFatalMessage() = std::move(line);
+}
+
+void rvp::exitWithError(const char *reason) {
+  if (getFatalMessage().empty())
+    errs() << "error: " << reason << "\n";
+  else
+    errs() << getFatalMessage() << "\n";
   sys::RunInterruptHandlers();
   std::_Exit(1);
 }

@@ -4,6 +4,7 @@ rvp_add_library(RVPTarget
   ISAString.cpp
   InlineAsm.cpp
   Instruction.cpp
+  MachineModel.cpp
   Presets.cpp
   Target.cpp
 

@@ -1,6 +1,5 @@
 """Reads and writes the user's files, with errors that name them."""
 
-import codecs
 import json
 import os
 import secrets
@@ -54,10 +53,9 @@ def read_bytes(path: StrPath, limit: int = MAX_BINARY_BYTES) -> bytes:
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """Decodes UTF-8, or UTF-16 with a byte-order mark, with any line ending."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """Decodes UTF-8, with or without a byte-order mark, and with any line ending."""
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise Error(
             f"{name}: not UTF-8 text: byte {error.start} is {error.object[error.start]:#04x}"

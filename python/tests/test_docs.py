@@ -105,11 +105,11 @@ def test_the_stated_limits_are_the_codes() -> None:
     model = ["FileBytes", "Nesting", "TensorBytes", "Rank", "Operators", "Tensors"]
     assert stated == [
         *(cpp_constant("include/rvp/Import/Limits.h", f"kMaxModel{name}") for name in model),
-        cpp_constant("lib/Import/Operators/Resize.cpp", "kLongest"),
-        cpp_constant("lib/Transforms/Graph/Refusals.cpp", "kMaxTensorBytes"),
-        cpp_constant("lib/Transforms/Graph/Refusals.cpp", "kMaxRank"),
-        cpp_constant("lib/Transforms/Graph/IsolateEntry.cpp", "kMaxOps"),
-        cpp_constant("lib/Transforms/Graph/IsolateEntry.cpp", "kMaxCallDepth"),
+        cpp_constant("lib/Import/TFLite/Operators/Resize.cpp", "kLongest"),
+        cpp_constant("lib/Transforms/Legalize/Refusals.cpp", "kMaxTensorBytes"),
+        cpp_constant("lib/Transforms/Legalize/Refusals.cpp", "kMaxRank"),
+        cpp_constant("lib/Transforms/Legalize/IsolateEntry.cpp", "kMaxOps"),
+        cpp_constant("lib/Transforms/Legalize/IsolateEntry.cpp", "kMaxCallDepth"),
         cpp_constant("include/rvp/Transforms/Memory/ArenaPlanner.h", "kMaxArenaBytes"),
         cpp_constant("lib/Target/ISAString.cpp", "kMaxLength"),
         cpp_constant("include/rvp/Sim/Executable.h", "kMaxExecutableBytes"),
@@ -119,3 +119,21 @@ def test_the_stated_limits_are_the_codes() -> None:
         MAX_SUITE_BYTES,
         MAX_RUNS,
     ]
+
+
+def test_the_excerpts_of_each_stage_are_real() -> None:
+    page = (ROOT / "docs/architecture.md").read_text()
+    [model] = re.findall(r"(?s)<<'END'\n(.*?)\nEND", page)
+    excerpts = dict(re.findall(r"(?s)### `(\w+)`.*?```mlir\n(.*?)```", page))
+
+    def stop_after(stage: str) -> str:
+        compiler = Path(os.environ["RVP_BIN"]) / "rvp-compile"
+        command = [compiler, "-", f"--stop-after={stage}", "-o", "-"]
+        return subprocess.check_output(command, input=model, text=True)
+
+    assert list(excerpts) == [line.split()[0] for line in stop_after("help").splitlines()]
+    for stage, excerpt in excerpts.items():
+        lines = iter(stop_after(stage).splitlines())
+        for wanted in filter(None, excerpt.splitlines()):
+            pattern = ".*".join(map(re.escape, wanted.strip().split("...")))
+            assert any(re.fullmatch(pattern, line.strip()) for line in lines), f"{stage}: {wanted}"

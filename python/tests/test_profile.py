@@ -16,7 +16,7 @@ VERSION_1 = """{"version": 1, "march": "rv32imc_p0p9",
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_version_1_opens_whole(encoding: str, newline: str, tmp_path: Path) -> None:
     path = tmp_path / "profil d'été"
@@ -55,3 +55,10 @@ def test_size_limit(tmp_path: Path) -> None:
     for path in (tmp_path / "huge", "/dev/zero"):
         with pytest.raises(rvp.Error, match="limit of 16 MiB"):
             rvp.load_profile(path)
+
+
+def test_another_encoding_is_named(tmp_path: Path) -> None:
+    path = tmp_path / "profile.json"
+    path.write_text(VERSION_1, "utf-16")
+    with pytest.raises(rvp.Error, match="not UTF-8 text: byte 0 is 0xff"):
+        rvp.load_profile(path)

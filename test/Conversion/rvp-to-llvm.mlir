@@ -42,7 +42,7 @@ func.func @low_halves(%a: vector<4xi8>, %b: vector<4xi8>) -> vector<4xi8> {
 // CHECK: llvm.load volatile %{{.*}} {alignment = 4 : i64} : !llvm.ptr -> i32
 // CHECK: llvm.inline_asm has_side_effects {{.*}}".insn
 // CHECK: llvm.store volatile
-func.func @ordered(%p: !rvp.ptr) attributes {rvp.kernel} {
+func.func @ordered(%p: !rvp.ptr) attributes {rvp.flags = #rvp.flags<kernel>} {
   %q = rvp.advance ordered %p, 5000
   %word = rvp.load ordered %q[8] : vector<4xi8>
   %twice = rvp.add %word, %word : vector<4xi8>

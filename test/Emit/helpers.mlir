@@ -39,28 +39,28 @@
 // RUN: %{check}
 
 module attributes {
-  rvp.target = {march = "rv32i"},
-  rvp.program = {
-    arena_bytes = 160,
-    inputs = [{type = "uint8", shape = [32], offset = 0}],
+  rvp.target = #rvp.target<march = "rv32i">,
+  rvp.program = #rvp.program<
+    run = "run", arena_bytes = 160,
+    inputs = [#rvp.tensor<element = "uint8", shape = [32], offset = 0>],
     outputs = [
-      {type = "float32", shape = [], offset = 32},
-      {type = "float32", shape = [], offset = 40},
-      {type = "float32", shape = [], offset = 48},
-      {type = "float32", shape = [], offset = 56},
-      {type = "float64", shape = [], offset = 64},
-      {type = "float64", shape = [], offset = 72},
-      {type = "float64", shape = [], offset = 80},
-      {type = "float64", shape = [], offset = 88},
-      {type = "float32", shape = [], offset = 96},
-      {type = "int64", shape = [], offset = 104},
-      {type = "float32", shape = [], offset = 112},
-      {type = "float16", shape = [], offset = 120},
-      {type = "float32", shape = [], offset = 128},
-      {type = "bfloat16", shape = [], offset = 136},
-      {type = "int64", shape = [], offset = 144},
-      {type = "int64", shape = [], offset = 152}],
-    regions = [{name = "all", function = "all"}]}} {
+      #rvp.tensor<element = "float32", offset = 32>,
+      #rvp.tensor<element = "float32", offset = 40>,
+      #rvp.tensor<element = "float32", offset = 48>,
+      #rvp.tensor<element = "float32", offset = 56>,
+      #rvp.tensor<element = "float64", offset = 64>,
+      #rvp.tensor<element = "float64", offset = 72>,
+      #rvp.tensor<element = "float64", offset = 80>,
+      #rvp.tensor<element = "float64", offset = 88>,
+      #rvp.tensor<element = "float32", offset = 96>,
+      #rvp.tensor<element = "int64", offset = 104>,
+      #rvp.tensor<element = "float32", offset = 112>,
+      #rvp.tensor<element = "float16", offset = 120>,
+      #rvp.tensor<element = "float32", offset = 128>,
+      #rvp.tensor<element = "bfloat16", offset = 136>,
+      #rvp.tensor<element = "int64", offset = 144>,
+      #rvp.tensor<element = "int64", offset = 152>],
+    regions = [#rvp.region<name = "all">], markers = [#rvp.marker<function = "all">]>} {
   llvm.func @all(%arena: !llvm.ptr) {
     %pb = llvm.getelementptr %arena[4] : (!llvm.ptr) -> !llvm.ptr, i8
     %px = llvm.getelementptr %arena[8] : (!llvm.ptr) -> !llvm.ptr, i8
@@ -154,6 +154,14 @@ module attributes {
     %r15 = llvm.mul %m, %n : i64
     %p15 = llvm.getelementptr %arena[152] : (!llvm.ptr) -> !llvm.ptr, i8
     llvm.store %r15, %p15 : i64, !llvm.ptr
+    llvm.return
+  }
+
+  llvm.func @rvp.marker(i64)
+  llvm.func @run(%arena: !llvm.ptr) {
+    %m0 = llvm.mlir.constant(0 : i64) : i64
+    llvm.call @rvp.marker(%m0) : (i64) -> ()
+    llvm.call @all(%arena) : (!llvm.ptr) -> ()
     llvm.return
   }
 }

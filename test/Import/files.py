@@ -24,13 +24,14 @@ def compile_file(content: bytes) -> None:
 
 bytecode = subprocess.check_output(["rvp-opt", "--emit-bytecode"], input=TEXT.encode())
 
-# CHECK-COUNT-5: exit 0
+# CHECK-COUNT-4: exit 0
 compile_file(negate_or_square())
 compile_file(TEXT.encode())
 compile_file(TEXT.replace("\n", "\r\n").encode("utf-8-sig"))
-compile_file(TEXT.encode("utf-16"))
 compile_file(bytecode)
 
+# CHECK-NEXT: exit 1: {{.*}} MLIR text in UTF-8: it starts with the bytes FFFE
+compile_file(TEXT.encode("utf-16"))
 # CHECK-NEXT: exit 1: {{.*}} given: the file is empty
 compile_file(b"")
 # CHECK-NEXT: exit 1: {{.*}} Git LFS pointer, not the model; run `git lfs pull`

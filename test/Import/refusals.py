@@ -2,7 +2,7 @@
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from control_flow import negate_or_square, square_repeatedly
+from control_flow import add_ranges, double_repeatedly, negate_or_square, square_repeatedly
 from models import Model, edited, imported, pack, show, unpack
 
 
@@ -111,10 +111,12 @@ damage("operators.0.builtinOptions.dilationWFactor", 2**31 - 1)
 # CHECK: the fused activation TANH is not supported
 damage("operators.0.builtinOptions.fusedActivationFunction", schema.ActivationFunctionType.TANH)
 
-# CHECK: (WHILE): control flow with a dynamic number of turns is not supported
-show("loop", square_repeatedly(given_at_run_time=True))
+# CHECK: (WHILE): it calls subgraph 7, which the file lacks
+show("no body", edited(square_repeatedly(), "operators.0.builtinOptions.bodySubgraphIndex", 7))
+# CHECK: (WHILE): a turn changes 't1' from tensor<2xf32> to tensor<4xf32>
+show("growing", double_repeatedly(given_at_run_time=True))
 # CHECK: with its loops unrolled, the model is over the limit of 20000 operators
-show("long loop", square_repeatedly(2**31 - 1))
+show("long loop", add_ranges(4000))
 # CHECK: (IF): it calls subgraph 7, but there are 3
 show("no branch", edited(negate_or_square(), "operators.0.builtinOptions.elseSubgraphIndex", 7))
 

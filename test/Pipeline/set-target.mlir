@@ -4,8 +4,8 @@
 // RUN: not rvp-opt %s --rvp-set-target=simd=wide 2>&1 | FileCheck %s --check-prefix=SIMD
 // RUN: not rvp-opt %s --rvp-set-target=optimize=3 2>&1 | FileCheck %s --check-prefix=OPTIMIZE
 
-// CHECK: rvp.target = {mabi = "ilp32", march = "rv32imc_p0p9", simd = "packed"}
-// PLAIN: rvp.target = {mabi = "lp64d", march = "rv64imafdc", optimize = "size", simd = "scalar"}
+// CHECK: rvp.target = #rvp.target<march = "rv32imc_p0p9", mabi = "ilp32">
+// PLAIN: rvp.target = #rvp.target<march = "rv64imafdc", mabi = "lp64d", scalar = true, optimize = size>
 // NO-P: packed code needs the P extension, which rv32imc lacks
 // SIMD: simd must be packed or scalar, not 'wide'
 // OPTIMIZE: optimize must be speed, size or none, not '3'

@@ -1,5 +1,7 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(Analysis)
+add_subdirectory(Codegen)
 add_subdirectory(Emit)
 add_subdirectory(Import)
 add_subdirectory(Sim)

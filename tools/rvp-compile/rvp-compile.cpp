@@ -68,6 +68,10 @@ struct Flags {
           clEnumValN(Format::LLVM, "llvm", "LLVM IR"),
           clEnumValN(Format::MLIR, "mlir", "The LLVM dialect")),
       cl::init(Format::Elf), cat};
+  cl::opt<std::string> stopAfter{
+      "stop-after",
+      cl::desc("Write the MLIR after a stage; --stop-after=help lists them"),
+      cl::value_desc("stage"), cat};
   cl::opt<std::string> entry{
       "entry",
       cl::desc("TFLite signature or MLIR function (default: serving_default "
@@ -201,7 +205,31 @@ static Error writeFiles(const Flags &flags, Compilation &compilation) {
   return files.commit();
 }
 
+static Error writeStage(const Flags &flags, mlir::ModuleOp source,
+                        const CompileOptions &options) {
+  std::optional<Stage> stage = symbolizeStage(flags.stopAfter);
+  if (!stage)
+    return makeError("there is no stage '{0}'; --stop-after=help lists them",
+                     flags.stopAfter.getValue());
+  if (flags.format.getNumOccurrences() || !flags.stats.empty() || flags.explain)
+    return makeError("--stop-after writes MLIR, so it cannot go with --emit, "
+                     "--stats or --explain");
+  auto module = compileUntil(source, options, *stage);
+  if (!module)
+    return module.takeError();
+  std::string text;
+  raw_string_ostream os(text);
+  (*module)->print(os);
+  return writeOutputFile(flags.output, text);
+}
+
 static Error run(const Flags &flags) {
+  if (flags.stopAfter == "help") {
+    for (const StageInfo &info : getStages())
+      outs() << formatv("{0,-10} {1}\n", stringifyStage(info.stage),
+                        info.summary);
+    return Error::success();
+  }
   if (flags.mcpu == "help") {
     outs() << describeCPUs();
     return Error::success();
@@ -229,6 +257,8 @@ static Error run(const Flags &flags) {
   auto source = context.load(flags.entry);
   if (!source)
     return source.takeError();
+  if (flags.stopAfter.getNumOccurrences())
+    return writeStage(flags, **source, *options);
   Expected<Compilation> compilation = compile(**source, *options);
   if (!compilation)
     return compilation.takeError();
@@ -239,9 +269,10 @@ static Error run(const Flags &flags) {
 
 int main(int argc, char **argv) {
   Tool tool(kTool, argc, argv);
-  // LLVM has a flag of this name, which its release builds do not use.
-  if (cl::Option *taken = cl::getRegisteredOptions().lookup("stats"))
-    taken->removeArgument();
+  // LLVM has flags of these names, for its own developers.
+  for (StringRef name : {"stats", "stop-after"})
+    if (cl::Option *taken = cl::getRegisteredOptions().lookup(name))
+      taken->removeArgument();
   Flags flags;
   registerPasses();
   mlir::registerAsmPrinterCLOptions();

@@ -1,1 +1,1 @@
-rvp_add_tool(rvp-opt rvp-opt.cpp LINK RVPImport RVPPipeline)
+rvp_add_tool(rvp-opt rvp-opt.cpp LINK RVPDriver)

@@ -1,9 +1,10 @@
 //===- rvp-opt.cpp - Runs the project's passes on MLIR --------------------===//
 
+#include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
+#include "rvp/Driver/ReaderGuard.h"
 #include "rvp/Import/Limits.h"
-#include "rvp/Import/ParserGuard.h"
+#include "rvp/Import/MLIR.h"
 #include "rvp/Pipeline/Pipeline.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
@@ -18,8 +19,9 @@ static constexpr StringLiteral kOverview =
 
 --rvp-pipeline='OPTION=VALUE ...' runs all of them. Its options are those of
 rvp-compile: march, mcpu, mabi, simd, optimize, entry, preserve-inputs, and
-max-flash and max-ram in bytes. Each pass also has a flag of its own name, and
-the other flags of mlir-opt work too.
+max-flash and max-ram in bytes. --rvp-stage-NAME runs one of the stages that
+`rvp-compile --stop-after=help` lists. Each pass also has a flag of its own name,
+and the other passes and flags of mlir-opt work too.
 
 Example:
   rvp-opt --rvp-pipeline='march=rv32imc_p0p9 simd=packed' model.mlir -o low.mlir
@@ -43,19 +45,25 @@ static Error run(StringRef input, StringRef output,
   auto file = readInputFile(input, kMaxModelFileBytes);
   if (!file)
     return file.takeError();
-  StringRef source = (*file)->getBuffer();
-  source.consume_front("\xEF\xBB\xBF");
-
-  MemoryBufferRef content(source, (*file)->getBufferIdentifier());
-  mlir::MLIRContext trial(registry, mlir::MLIRContext::Threading::DISABLED);
-  if (Error error = checkParserReturns(content, &trial))
-    return addContext(content.getBufferIdentifier(), std::move(error));
+  Expected<MemoryBufferRef> source = getMLIRSource(**file);
+  if (!source)
+    return addContext((*file)->getBufferIdentifier(), source.takeError());
 
   // The stock driver would delete an older output when it fails.
   std::string text;
   raw_string_ostream os(text);
-  if (failed(mlir::MlirOptMain(os, MemoryBuffer::getMemBuffer(content),
-                               registry, config)))
+  ReaderGuard guard("rvp-opt", *source);
+  config.setPassPipelineSetupFn(
+      [&guard, stock = config](mlir::PassManager &passes) {
+        guard.release();
+        return stock.setupPassPipeline(passes);
+      });
+  LogicalResult result = failure();
+  guard.run([&] {
+    result = mlir::MlirOptMain(os, MemoryBuffer::getMemBuffer(*source),
+                               registry, config);
+  });
+  if (failed(result))
     return makeError("");
   return writeOutputFile(output, text);
 }
@@ -72,7 +80,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
-  mlir::registerTransformsPasses();
+  mlir::registerAllPasses();
   mlir::registerCLIOptions("rvp-opt", registry);
   for (StringRef flag : kShownFlags)
     if (cl::Option *option = cl::getRegisteredOptions().lookup(flag))

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "rvp/Dialect/RVP/RVPAttrs.h"
 #include "rvp/Emit/Emit.h"
 
 #include <functional>
@@ -14,9 +15,6 @@ class PassManager;
 } // namespace mlir
 
 namespace rvp {
-
-/// What the code favours. `None` is upstream's plain loops, as a baseline.
-enum class Optimize : uint8_t { Speed, Size, None };
 
 /// Bytes of flash and of RAM. As a budget, 0 is no limit.
 struct Footprint {
@@ -55,9 +53,15 @@ struct Compilation {
 };
 
 /// Compiles a module of TOSA or linalg to the fastest code that is found to fit
-/// the budget. An error without a message went to the context's diagnostics.
+/// the budget. A module from one of the stages goes on from there, with the
+/// options that it records. An error without a message went to the context's
+/// diagnostics.
 llvm::Expected<Compilation> compile(mlir::ModuleOp source,
                                     const CompileOptions &options);
+
+/// Returns the module from which `compile` goes on after the stage `last`.
+llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+compileUntil(mlir::ModuleOp source, const CompileOptions &options, Stage last);
 
 /// Reads `files` into `options`, as the tensors of the lowered `module`.
 llvm::Error readSample(mlir::ModuleOp module, const SampleFiles &files,

@@ -11,7 +11,8 @@ namespace rvp {
 constexpr int64_t kMaxModelFileBytes = int64_t(512) << 20;
 constexpr int64_t kMaxModelTensorBytes = int64_t(256) << 20;
 constexpr int64_t kMaxModelRank = 8;
-/// Counted after loops and the time steps of recurrent layers are unrolled.
+/// Counted after subgraphs are inlined, and after the loops that cannot stay
+/// loops are unrolled.
 constexpr int64_t kMaxModelOperators = 20000;
 constexpr int64_t kMaxModelTensors = 200000;
 /// Of brackets in MLIR text, and of TFLite subgraphs that call one another.

@@ -9,6 +9,9 @@
 
 namespace rvp {
 
+/// Whether `loadModel` gives `file` to MLIR's own readers.
+bool isMLIR(llvm::MemoryBufferRef file);
+
 /// Reads a TFLite flatbuffer, MLIR text or MLIR bytecode; the content tells
 /// which. The dialects that MLIR input may use must be registered in `context`.
 /// Of a TFLite model it reads only the signature `entry`, or the default one.

@@ -20,7 +20,21 @@ def SetTarget : Pass<"rvp-set-target", "mlir::ModuleOp"> {
     Option<"optimize", "optimize", "std::string", "", "speed, size or none">,
     Option<"preserveInputs", "preserve-inputs", "bool", "false",
            "Keep inputs intact across a run">,
+    Option<"maxFlash", "max-flash", "int64_t", "0",
+           "Bytes of code and constants, or 0 for no budget">,
+    Option<"maxRam", "max-ram", "int64_t", "0",
+           "Bytes of arena and stack, or 0 for no budget">,
   ];
+}
+
+def EnterStage : Pass<"rvp-enter-stage", "mlir::ModuleOp"> {
+  let summary = "Record which stage runs";
+  let description = [{
+    Sets the module's `rvp.stage`, from which `rvp-compile` knows where to go on.
+    A module that has one must come from the stage before.
+  }];
+  let dependentDialects = ["rvp::RVPDialect"];
+  let options = [Option<"stage", "stage", "std::string", "", "Its name">];
 }
 
 #endif // RVP_PIPELINE_PASSES_TD

@@ -5,6 +5,7 @@
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
+#include "rvp/Dialect/RVP/RVPAttrs.h"
 
 namespace rvp {
 
@@ -28,14 +29,27 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
                               llvm::cl::init(false)};
 };
 
-/// Adds the passes that take TOSA or linalg on tensors to the LLVM dialect.
-void buildPipeline(mlir::OpPassManager &pm, const PipelineOptions &options);
+struct StageInfo {
+  Stage stage;
+  /// What it leaves.
+  llvm::StringLiteral summary;
+  void (*build)(mlir::OpPassManager &, const PipelineOptions &);
+};
+
+/// In order. The first takes TOSA or linalg on tensors and records the options;
+/// the others read only `optimize` again.
+llvm::ArrayRef<StageInfo> getStages();
+
+/// Adds the passes of the stages from `first` to `last`.
+void buildPipeline(mlir::OpPassManager &pm, const PipelineOptions &options,
+                   Stage first = Stage::Legalize, Stage last = Stage::LLVM);
 
 /// Registers the rvp dialect, the dialects that models may use, and the
 /// interfaces that the pipeline needs of them.
 void registerDialects(mlir::DialectRegistry &registry);
 
-/// Registers the project's passes and `rvp-pipeline`.
+/// Registers the project's passes, `rvp-pipeline` and a pipeline for each
+/// stage.
 void registerPasses();
 
 } // namespace rvp

@@ -12,7 +12,7 @@ struct Counts {
   uint64_t instructions = 0;
   /// Those that need P.
   uint64_t packed = 0;
-  /// An estimate, by the CycleModel.
+  /// An estimate, by the MachineModel.
   uint64_t cycles = 0;
 
   Counts &operator+=(const Counts &other) {

@@ -39,8 +39,8 @@ public:
   /// "region 'conv1'" or "function 'main'"; empty if neither is known.
   std::string describePlace() const;
 
-  /// Called with a region's index in its model when the region ends.
-  std::function<void(size_t)> onLayerEnd;
+  /// Called when the call after a marker has ended.
+  std::function<void(const MarkerInfo &)> onMarkerEnd;
 
 private:
   struct Label {
@@ -66,6 +66,7 @@ private:
   llvm::DenseMap<const Executable::Function *, size_t> functionRegions;
 
   Counts charged;
+  const MarkerInfo *lastMarker = nullptr;
   /// Set while a model's run function is active.
   std::optional<uint64_t> returnAddress;
   /// The regions that are being charged.

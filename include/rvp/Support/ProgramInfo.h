@@ -42,8 +42,10 @@ struct TensorInfo {
 struct RegionInfo {
   std::string name;
   std::string op;
-  /// The function that runs the region; it takes the arena's address.
+  /// The function of its first marker.
   std::string function;
+  /// Of one inference. A loop of unknown length counts once, as does each
+  /// branch.
   int64_t macs = 0;
   bool packed = false;
   /// Why the region is not packed.
@@ -54,7 +56,18 @@ struct RegionInfo {
   int64_t weightBytes = 0;
   /// The bytes of the arena that are in use while the region runs.
   int64_t liveBytes = 0;
-  /// Where the layer's result lies when the region ends.
+  /// The layer's result, if the program stores it.
+  std::optional<TensorInfo> output;
+};
+
+/// One call in the run function. A region has several if other layers run in
+/// between, and in a loop each is passed many times.
+struct MarkerInfo {
+  int64_t region = 0;
+  std::string function;
+  /// Of one call.
+  int64_t macs = 0;
+  /// What the call leaves of the region's result.
   std::optional<TensorInfo> output;
 };
 
@@ -68,20 +81,26 @@ struct ProgramInfo {
   int64_t arenaAlign = 8;
   /// The leading bytes of the arena, which carry over from run to run.
   int64_t stateBytes = 0;
+  /// The function that runs an inference, until the emitter names it.
+  std::string runFunction;
   /// The function that clears the state, if there is any; it takes the arena.
   std::string resetFunction;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   /// In execution order.
   std::vector<RegionInfo> regions;
+  std::vector<MarkerInfo> markers;
 };
 
 llvm::json::Value toJSON(const TensorInfo &info);
 llvm::json::Value toJSON(const RegionInfo &info);
+llvm::json::Value toJSON(const MarkerInfo &info);
 llvm::json::Value toJSON(const ProgramInfo &info);
 bool fromJSON(const llvm::json::Value &value, TensorInfo &info,
               llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, RegionInfo &info,
+              llvm::json::Path path);
+bool fromJSON(const llvm::json::Value &value, MarkerInfo &info,
               llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, ProgramInfo &info,
               llvm::json::Path path);

@@ -3,12 +3,14 @@
 // The section is not loaded. It holds one record for each model, each a
 // multiple of 8 bytes long, little-endian:
 //
-//   u32 version, u32 pointer bytes, u32 region count N, u32 JSON length
-//   N + 3 addresses: the run function's start, the label before each region's
-//                    call, the label after the last, the run function's end
+//   u32 version, u32 pointer bytes, u32 marker count N, u32 JSON length
+//   N + 3 addresses: the run function's start, the label of each marker in the
+//                    JSON, the label after the last call, the run function's
+//                    end
 //   the ProgramInfo as JSON, then zeros up to a multiple of 8 bytes
 //
-// N is 0 when the model was compiled without markers.
+// N is 0 when the model was compiled without markers. Version 1 lists none in
+// its JSON, and has one label for each region.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +22,7 @@
 namespace rvp {
 
 inline constexpr llvm::StringLiteral kRegionSectionName = ".rvp.regions";
-inline constexpr uint32_t kRegionSectionVersion = 1;
+inline constexpr uint32_t kRegionSectionVersion = 2;
 inline constexpr unsigned kRegionRecordAlign = 8;
 
 /// The symbols of a stand-alone ELF, by which a simulator drives it.
@@ -37,7 +39,7 @@ struct RegionRecord {
   ProgramInfo program;
   uint64_t runBegin = 0;
   uint64_t runEnd = 0;
-  /// The label before each region's call, then the label after the last.
+  /// The label of each marker, then the label after the last call.
   std::vector<uint64_t> labels;
 };
 

@@ -17,6 +17,12 @@
 
 namespace rvp {
 
+/// Ends the process with status 1, where no error can be returned.
+[[noreturn]] void exitWithError(const char *reason);
+/// Makes `exitWithError` print this line in place of its reason, unless it is
+/// empty.
+void setFatalMessage(std::string line);
+
 /// Sets up `--version`, and turns a closed pipe, a file size limit and a lack
 /// of memory into an error with exit status 1.
 class Tool {

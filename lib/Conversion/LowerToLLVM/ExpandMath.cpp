@@ -6,9 +6,9 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "rvp/Analysis/FloatRanges.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 
@@ -46,6 +46,39 @@ static LogicalResult expandSinCos(math::SincosOp op,
   rewriter.replaceOp(
       op, {sine, math::CosOp::create(rewriter, op.getLoc(), op.getOperand())});
   return success();
+}
+
+/// The test for an infinity is shorter than a minimum and a maximum that have
+/// to keep a NaN.
+static void expandFiniteClamp(arith::MinimumFOp op, bool hasFPU) {
+  Value x = matchFiniteClamp(op);
+  if (!x)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value result;
+  if (hasFPU) {
+    Value isInfinite = arith::CmpFOp::create(
+        b, arith::CmpFPredicate::OGT, math::AbsFOp::create(b, x), op.getRhs());
+    result = arith::SelectOp::create(
+        b, isInfinite, math::CopySignOp::create(b, op.getRhs(), x), x);
+  } else {
+    auto word = [&](int32_t value) {
+      return arith::ConstantIntOp::create(b, value, 32);
+    };
+    constexpr int32_t kInfinity = 0x7f800000;
+    Value bits = arith::BitcastOp::create(b, b.getI32Type(), x);
+    Value isInfinite = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::eq,
+        arith::AndIOp::create(b, bits, word(INT32_MAX)), word(kInfinity));
+    bits = arith::SubIOp::create(
+        b, bits, arith::ExtUIOp::create(b, bits.getType(), isInfinite));
+    result = arith::BitcastOp::create(b, x.getType(), bits);
+  }
+  Operation *lower = op.getLhs().getDefiningOp();
+  op.replaceAllUsesWith(result);
+  op.erase();
+  if (lower->use_empty())
+    lower->erase();
 }
 
 /// Without an FPU, the runtime has only the form that ignores a NaN.
@@ -166,6 +199,9 @@ void ExpandMath::runOnOperation() {
 
 LogicalResult ExpandMath::expandFloats() {
   MLIRContext *context = &getContext();
+  Target target = getCodegenOptions(getOperation()).target;
+  getOperation().walk(
+      [&](arith::MinimumFOp op) { expandFiniteClamp(op, target.hasF); });
   SmallVector<Operation *> ops;
   getOperation().walk([&](Operation *op) {
     if (mayNeedExpansion(op))
@@ -180,7 +216,6 @@ LogicalResult ExpandMath::expandFloats() {
   patterns.add(expandSinCos);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   math::populateExpansionPatterns(patterns, {"clampf", "rsqrt"});
-  Target target = getCodegenOptions(getOperation()).target;
   auto needsRuntime = [&](Operation *op) {
     return isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
            !(op->getResult(0).getType().isF64() ? target.hasD : target.hasF);

@@ -9,7 +9,6 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
-#include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -17,9 +16,9 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "rvp/Analysis/Buffers.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
-#include "rvp/Transforms/Memory/Buffers.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_FINALIZETOLLVM
@@ -72,7 +71,6 @@ void FinalizeToLLVM::runOnOperation() {
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
   populateAffineToStdConversionPatterns(patterns);
-  tosa::populateTosaRescaleToArithConversionPatterns(&patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   index::populateIndexToLLVMConversionPatterns(converter, patterns);

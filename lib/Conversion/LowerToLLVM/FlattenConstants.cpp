@@ -2,9 +2,9 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "rvp/Analysis/Buffers.h"
 #include "rvp/Conversion/LowerToLLVM/Passes.h"
 #include "rvp/Dialect/RVP/Annotations.h"
-#include "rvp/Transforms/Memory/Buffers.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_FLATTENCONSTANTS

@@ -100,7 +100,7 @@ struct LowerRegisterOp : Lowering<LowerRegisterOp<OpTy>, OpTy> {
     if (type.getIntOrFloatBitWidth() > target.xlen)
       return op->emitOpError() << "is wider than a register of RV32";
     auto function = op->getParentOfType<func::FuncOp>();
-    bool ordered = function && function->hasAttr(kKernelAttr);
+    bool ordered = function && hasFlag(function, Flag::Kernel);
     return InstructionBuilder(rewriter, op->getLoc(), target, ordered)
         .build(op, adaptor.getOperands());
   }
@@ -297,11 +297,32 @@ struct LowerBroadcast : Lowering<LowerBroadcast, vector::BroadcastOp> {
   }
 };
 
+/// The emitter decides what a marker is, so until then it is a call.
+struct LowerMarker : OpConversionPattern<MarkerOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(MarkerOp op, OpAdaptor,
+                                Rewriter &rewriter) const override {
+    Value index = LLVM::ConstantOp::create(
+        rewriter, op.getLoc(), rewriter.getI32Type(), int64_t(op.getIndex()));
+    rewriter.replaceOpWithNewOp<LLVM::CallOp>(op, TypeRange(), kMarkerFunction,
+                                              index);
+    return success();
+  }
+};
+
 struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
     Target isa = getCodegenOptions(getOperation()).target;
     RegisterTypeConverter converter(isa);
+    if (getAnnotation<ProgramAttr>(getOperation())) {
+      auto builder = OpBuilder::atBlockBegin(getOperation().getBody());
+      LLVM::LLVMFuncOp::create(
+          builder, builder.getUnknownLoc(), kMarkerFunction,
+          LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(context),
+                                      builder.getI32Type()));
+    }
 
     ConversionTarget target(*context);
     target.addIllegalDialect<RVPDialect>();
@@ -315,11 +336,12 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
         [&](Operation *op) { return converter.isLegal(op); });
 
     RewritePatternSet patterns(context);
-    patterns.add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers,
-                 LowerLess, LowerLoad, LowerStore, LowerConstant, LowerExtract,
-                 LowerBroadcast, LowerBitwise<arith::AndIOp, LLVM::AndOp>,
-                 LowerBitwise<arith::OrIOp, LLVM::OrOp>,
-                 LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
+    patterns
+        .add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers, LowerLess,
+             LowerMarker, LowerLoad, LowerStore, LowerConstant, LowerExtract,
+             LowerBroadcast, LowerBitwise<arith::AndIOp, LLVM::AndOp>,
+             LowerBitwise<arith::OrIOp, LLVM::OrOp>,
+             LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
     addRegisterOps<AddOp, SubOp, AddSatOp, SubSatOp, MinOp, MaxOp, MulQOp,
                    MulHOp, MulHAddOp, MulAddOp, RoundingShiftOp, ClipOp, DotOp,
                    CombineOp>(patterns, converter);

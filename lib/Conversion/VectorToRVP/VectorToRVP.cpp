@@ -66,7 +66,7 @@ struct SelectDot : OpRewritePattern<vector::ContractionOp> {
     Value dot =
         DotOp::create(rewriter, op.getLoc(), op.getType(), op.getAcc(),
                       lhsLanes, rhsLanes, isa<arith::ExtUIOp>(lhs),
-                      isa<arith::ExtUIOp>(rhs), op->hasAttr(kBoundedAttr));
+                      isa<arith::ExtUIOp>(rhs), hasFlag(op, Flag::Bounded));
     replaceWithProducers(rewriter, op, dot, {lhs, rhs});
     return success();
   }

@@ -1,4 +1,4 @@
-//===- Annotations.cpp - What the pipeline records in the IR --------------===//
+//===- Annotations.cpp - Attributes on ops of other dialects --------------===//
 
 #include "rvp/Dialect/RVP/Annotations.h"
 
@@ -7,143 +7,177 @@
 
 using namespace mlir;
 using namespace rvp;
-namespace json = llvm::json;
 
-constexpr llvm::StringLiteral kTargetAttr = "rvp.target";
-constexpr llvm::StringLiteral kProgramAttr = "rvp.program";
-
-static StringRef getTargetField(Operation *module, StringRef name) {
-  auto fields = module->getAttrOfType<DictionaryAttr>(kTargetAttr);
-  auto text = fields ? fields.getAs<StringAttr>(name) : StringAttr();
-  return text ? text.getValue() : StringRef();
+bool rvp::hasFlag(Operation *op, Flag flag) {
+  auto flags = getAnnotation<FlagAttr>(op);
+  return flags && bitEnumContainsAll(flags.getValue(), flag);
 }
 
-static llvm::Expected<Target> getTarget(Operation *module) {
-  return Target::get(getTargetField(module, "march"),
-                     getTargetField(module, "mcpu"),
-                     getTargetField(module, "mabi"));
+void rvp::setFlag(Operation *op, Flag flag) {
+  if (auto flags = getAnnotation<FlagAttr>(op))
+    flag = flag | flags.getValue();
+  annotate(op, FlagAttr::get(op->getContext(), flag));
 }
 
 CodegenOptions rvp::getCodegenOptions(Operation *op) {
   Operation *module = isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
-  auto field = [&](StringRef name) { return getTargetField(module, name); };
-
-  CodegenOptions options;
-  llvm::Expected<Target> target = getTarget(module);
-  if (!target) {
-    // The dialect's verifier has reported it.
-    llvm::consumeError(target.takeError());
-    target = Target::get("");
-  }
-  options.target = llvm::cantFail(std::move(target));
-  options.packed = options.target.hasP() && field("simd") != "scalar";
-  options.optimizeSize = field("optimize") == "size";
-  options.preserveInputs = field("inputs") == "preserve";
-  return options;
+  auto attr = getAnnotation<TargetAttr>(module);
+  if (!attr)
+    return {llvm::cantFail(Target::get("")), /*packed=*/true};
+  Target target = llvm::cantFail(
+      Target::get(attr.getMarch(), attr.getMcpu(), attr.getMabi()));
+  return {target,
+          target.hasP() && !attr.getScalar(),
+          attr.getOptimize(),
+          attr.getPreserveInputs(),
+          attr.getMaxFlash(),
+          attr.getMaxRam()};
 }
 
 void rvp::setCodegenOptions(ModuleOp module, const CodegenOptions &options) {
-  Builder builder(module);
-  NamedAttrList fields;
-  auto set = [&](StringRef name, StringRef text) {
-    if (!text.empty())
-      fields.set(name, builder.getStringAttr(text));
-  };
-  set("march", options.target.getISAString());
-  set("mcpu", options.target.cpu);
-  set("mabi", options.target.abi);
-  set("simd", options.packed ? "packed" : "scalar");
-  set("optimize", options.optimizeSize ? "size" : "");
-  set("inputs", options.preserveInputs ? "preserve" : "");
-  module->setAttr(kTargetAttr, fields.getDictionary(module.getContext()));
+  const Target &target = options.target;
+  annotate(module, TargetAttr::get(module.getContext(), target.getISAString(),
+                                   target.cpu, target.abi, !options.packed,
+                                   options.optimize, options.preserveInputs,
+                                   options.maxFlash, options.maxRam));
 }
 
-LogicalResult RVPDialect::verifyOperationAttribute(Operation *op,
-                                                   NamedAttribute attribute) {
-  if (attribute.getName() != kTargetAttr)
-    return success();
-  if (!isa<DictionaryAttr>(attribute.getValue()))
-    return op->emitError() << kTargetAttr << " must be a dictionary";
-  llvm::Expected<Target> target = getTarget(op);
-  if (!target)
-    return op->emitError() << llvm::toString(target.takeError());
-  return success();
-}
+//===----------------------------------------------------------------------===//
+// The program
+//===----------------------------------------------------------------------===//
 
-static Attribute toAttribute(const json::Value &value, Builder &builder) {
-  if (const json::Object *object = value.getAsObject()) {
-    NamedAttrList fields;
-    for (const auto &[key, field] : *object)
-      fields.set(key.str(), toAttribute(field, builder));
-    return fields.getDictionary(builder.getContext());
-  }
-  if (const json::Array *array = value.getAsArray())
-    return builder.getArrayAttr(llvm::map_to_vector(
-        *array, [&](const json::Value &v) { return toAttribute(v, builder); }));
-  if (std::optional<StringRef> text = value.getAsString())
-    return builder.getStringAttr(*text);
-  if (std::optional<bool> flag = value.getAsBoolean())
-    return builder.getBoolAttr(*flag);
-  if (std::optional<int64_t> integer = value.getAsInteger())
-    return builder.getI64IntegerAttr(*integer);
-  if (std::optional<double> number = value.getAsNumber())
-    return builder.getF64FloatAttr(*number);
-  return builder.getUnitAttr();
-}
-
-static json::Value fromAttribute(Attribute attr) {
-  if (auto fields = dyn_cast<DictionaryAttr>(attr)) {
-    json::Object object;
-    for (NamedAttribute field : fields)
-      object[field.getName().str()] = fromAttribute(field.getValue());
-    return object;
-  }
-  if (auto array = dyn_cast<ArrayAttr>(attr))
-    return json::Array(llvm::map_range(array, fromAttribute));
-  if (auto text = dyn_cast<StringAttr>(attr))
-    return text.str();
-  if (auto flag = dyn_cast<BoolAttr>(attr))
-    return flag.getValue();
-  if (auto integer = dyn_cast<IntegerAttr>(attr))
-    return integer.getValue().getSExtValue();
-  if (auto number = dyn_cast<FloatAttr>(attr))
-    return number.getValueAsDouble();
-  return nullptr;
+static TensorInfo getInfo(TensorAttr attr) {
+  TensorInfo info;
+  info.name = attr.getName();
+  info.type = attr.getElement();
+  info.shape = attr.getShape();
+  info.offset = attr.getOffset();
+  info.strides = attr.getStrides();
+  info.flipped = attr.getFlipped();
+  if (attr.getScale())
+    info.scale = attr.getScale().getValueAsDouble();
+  if (attr.getScale() || attr.getZeroPoint() != 0)
+    info.zeroPoint = attr.getZeroPoint();
+  return info;
 }
 
 std::optional<ProgramInfo> rvp::getProgramInfo(ModuleOp module) {
-  Attribute attr = module->getAttr(kProgramAttr);
-  ProgramInfo info;
-  json::Path::Root root;
-  if (!attr || !fromJSON(fromAttribute(attr), info, root))
+  auto attr = getAnnotation<ProgramAttr>(module);
+  if (!attr)
     return std::nullopt;
+  CodegenOptions options = getCodegenOptions(module);
+  ProgramInfo info;
+  info.march = options.target.getISAString();
+  info.mcpu = options.target.cpu;
+  info.mabi = options.target.abi;
+  info.packed = options.packed;
+  info.preservesInputs = options.preserveInputs;
+  info.arenaBytes = attr.getArenaBytes();
+  info.stateBytes = attr.getStateBytes();
+  info.runFunction = attr.getRun();
+  info.resetFunction = attr.getReset();
+  llvm::append_range(info.inputs, llvm::map_range(attr.getInputs(), getInfo));
+  llvm::append_range(info.outputs, llvm::map_range(attr.getOutputs(), getInfo));
+
+  auto getOutput = [](TensorAttr output) {
+    return output ? std::optional(getInfo(output)) : std::nullopt;
+  };
+  for (RegionAttr each : attr.getRegions())
+    info.regions.push_back({each.getName().str(), each.getOp().str(),
+                            /*function=*/"", each.getMacs(), each.getPacked(),
+                            each.getReason().str(), each.getShapes().str(),
+                            each.getTile().str(), each.getWeightBytes(),
+                            each.getLiveBytes(), getOutput(each.getOutput())});
+  for (MarkerAttr each : attr.getMarkers())
+    info.markers.push_back({each.getRegion(), each.getFunction().str(),
+                            each.getMacs(), getOutput(each.getOutput())});
   return info;
 }
 
 void rvp::setProgramInfo(ModuleOp module, const ProgramInfo &info) {
-  Builder builder(module);
-  module->setAttr(kProgramAttr, toAttribute(toJSON(info), builder));
+  MLIRContext *context = module.getContext();
+  auto getTensor = [&](const std::optional<TensorInfo> &tensor) {
+    if (!tensor)
+      return TensorAttr();
+    FloatAttr scale;
+    if (tensor->scale)
+      scale = Builder(context).getF64FloatAttr(*tensor->scale);
+    return TensorAttr::get(context, tensor->name, tensor->type, tensor->shape,
+                           tensor->offset, tensor->strides, tensor->flipped,
+                           scale, tensor->zeroPoint.value_or(0));
+  };
+  auto getRegion = [&](const RegionInfo &each) {
+    return RegionAttr::get(context, each.name, each.op, each.macs, each.packed,
+                           each.reason, each.shapes, each.tile,
+                           each.weightBytes, each.liveBytes,
+                           getTensor(each.output));
+  };
+  auto getMarker = [&](const MarkerInfo &each) {
+    return MarkerAttr::get(context, each.region, each.function, each.macs,
+                           getTensor(each.output));
+  };
+  annotate(module,
+           ProgramAttr::get(context, info.runFunction, info.resetFunction,
+                            info.arenaBytes, info.stateBytes,
+                            llvm::map_to_vector(info.inputs, getTensor),
+                            llvm::map_to_vector(info.outputs, getTensor),
+                            llvm::map_to_vector(info.regions, getRegion),
+                            llvm::map_to_vector(info.markers, getMarker)));
 }
 
-Location rvp::getLayerLoc(StringRef name, StringRef op, Location source) {
-  MLIRContext *context = source.getContext();
-  return NameLoc::get(StringAttr::get(context, name),
-                      NameLoc::get(StringAttr::get(context, op), source));
+//===----------------------------------------------------------------------===//
+// Verifiers
+//===----------------------------------------------------------------------===//
+
+template <typename... AttrTys>
+static bool isUnderOwnName(NamedAttribute attr) {
+  return ((attr.getName() == AttrTys::name && isa<AttrTys>(attr.getValue())) ||
+          ...);
 }
 
-SmallVector<Layer> rvp::getLayers(Location loc) {
-  SmallVector<Layer> layers;
-  loc->walk([&](Location part) {
-    auto name = dyn_cast<NameLoc>(part);
-    auto op = name ? dyn_cast<NameLoc>(name.getChildLoc()) : NameLoc();
-    if (!op)
-      return WalkResult::advance();
-    Layer layer{name.getName(), op.getName()};
-    if (llvm::none_of(layers, [&](const Layer &other) {
-          return other.name == layer.name && other.op == layer.op;
-        }))
-      layers.push_back(layer);
-    return WalkResult::skip();
-  });
-  return layers;
+static LogicalResult refuse(Operation *op, NamedAttribute attr) {
+  return op->emitError() << "the rvp dialect has no attribute "
+                         << attr.getName() << " that can be "
+                         << attr.getValue();
+}
+
+static LogicalResult verifyTensorAttribute(Operation *op, NamedAttribute attr) {
+  Attribute value = attr.getValue();
+  if ((attr.getName() == kNameAttr && isa<StringAttr>(value)) ||
+      (attr.getName() == kScaleAttr && isa<FloatAttr>(value)) ||
+      (attr.getName() == kZeroPointAttr && isa<IntegerAttr>(value)) ||
+      (attr.getName() == kUnsignedAttr && isa<UnitAttr>(value)))
+    return success();
+  return refuse(op, attr);
+}
+
+LogicalResult RVPDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attr) {
+  if (isUnderOwnName<TargetAttr, StageAttr, ProgramAttr, FlagAttr, WorkAttr>(
+          attr))
+    return success();
+  return refuse(op, attr);
+}
+
+LogicalResult RVPDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned,
+                                                   NamedAttribute attr) {
+  return isUnderOwnName<PortAttr>(attr) ? success()
+                                        : verifyTensorAttribute(op, attr);
+}
+
+LogicalResult RVPDialect::verifyRegionResultAttribute(Operation *op, unsigned,
+                                                      unsigned,
+                                                      NamedAttribute attr) {
+  return verifyTensorAttribute(op, attr);
+}
+
+LogicalResult MarkerOp::verify() {
+  auto program =
+      getAnnotation<ProgramAttr>((*this)->getParentOfType<ModuleOp>());
+  size_t count = program ? program.getMarkers().size() : 0;
+  if (getIndex() < count)
+    return success();
+  return emitOpError() << "is marker " << getIndex()
+                       << ", but the module's rvp.program has " << count;
 }

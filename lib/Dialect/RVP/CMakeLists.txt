@@ -1,7 +1,12 @@
 rvp_add_library(RVPDialect USES_MLIR
   Annotations.cpp
   Bufferization.cpp
+  ConvOp.cpp
+  KernelOps.cpp
+  Layers.cpp
   PointerLoop.cpp
+  RVPAttrs.cpp
   RVPOps.cpp
+  WeightLayout.cpp
 
   LINK RVPSupport RVPTarget)

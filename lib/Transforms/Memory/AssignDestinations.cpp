@@ -4,8 +4,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "rvp/Analysis/Buffers.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
-#include "rvp/Transforms/Memory/Buffers.h"
 #include "rvp/Transforms/Memory/Passes.h"
 
 namespace rvp {

@@ -5,8 +5,9 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "rvp/Analysis/Buffers.h"
 #include "rvp/Dialect/RVP/Annotations.h"
-#include "rvp/Transforms/Memory/Buffers.h"
+#include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Memory/Passes.h"
 
 namespace rvp {
@@ -106,27 +107,33 @@ public:
   void bindInputs();
   void bindOutputs();
   LogicalResult bindState();
+  /// Gives the function its new signature.
+  void finish();
 
 private:
   struct State {
     Value buffer;
     /// The tensor at the start of a run, and after the stores seen so far.
     Value initial, current;
-    /// A copy of what the last store wrote.
+    /// A copy of what the last store wrote, and the layer of that store.
     Operation *stored = nullptr;
+    LayerOp writer;
   };
 
-  Value allocate(Location loc, RankedTensorType type, StringRef role,
-                 Attribute value);
+  Value addPort(Location loc, RankedTensorType type, PortAttr port,
+                DictionaryAttr attributes = nullptr);
+  PortAttr getPortAttr(Role role, ElementsAttr initial = nullptr) {
+    return PortAttr::get(builder.getContext(), role, initial);
+  }
   Value read(Value buffer, bool writable);
   void write(Location loc, Value tensor, Value buffer);
-  Attribute describe(Type type, ArrayRef<NamedAttribute> attributes);
   FailureOr<State *> getState(Operation *access, Type type);
 
   func::FuncOp entry;
   Block &block;
   OpBuilder builder;
   SymbolTableCollection symbols;
+  SmallVector<DictionaryAttr> ports;
   llvm::MapVector<Operation *, State> states;
 };
 
@@ -135,13 +142,14 @@ struct BindEntry : rvp::impl::BindEntryBase<BindEntry> {
 };
 } // namespace
 
-Value EntryBinder::allocate(Location loc, RankedTensorType type, StringRef role,
-                            Attribute value) {
+Value EntryBinder::addPort(Location loc, RankedTensorType type, PortAttr port,
+                           DictionaryAttr attributes) {
+  NamedAttrList list(attributes);
+  list.set(PortAttr::name, port);
+  ports.push_back(list.getDictionary(builder.getContext()));
   builder.setInsertionPointToStart(&block);
-  auto alloc = memref::AllocOp::create(
-      builder, loc, MemRefType::get(type.getShape(), type.getElementType()));
-  alloc->setAttr(role, value);
-  return alloc;
+  return block.addArgument(
+      MemRefType::get(type.getShape(), type.getElementType()), loc);
 }
 
 Value EntryBinder::read(Value buffer, bool writable) {
@@ -157,59 +165,46 @@ void EntryBinder::write(Location loc, Value tensor, Value buffer) {
       .setWritable(true);
 }
 
-Attribute EntryBinder::describe(Type type,
-                                ArrayRef<NamedAttribute> attributes) {
-  NamedAttrList list(attributes);
-  list.set(kTypeKey, TypeAttr::get(type));
-  return list.getDictionary(builder.getContext());
-}
-
 void EntryBinder::bindInputs() {
   bool writable = !getCodegenOptions(entry).preserveInputs;
-  SmallVector<Attribute> inputs;
-  for (BlockArgument argument : entry.getArguments()) {
-    unsigned index = argument.getArgNumber();
-    RankedTensorType type = getCallerType(argument.getType());
-    Value buffer = allocate(argument.getLoc(), type, kInputAttr,
-                            builder.getI64IntegerAttr(index));
-    argument.replaceAllUsesWith(convert(builder, argument.getLoc(),
-                                        read(buffer, writable),
+  for (unsigned index : llvm::seq(entry.getNumArguments())) {
+    Value argument = block.getArgument(index);
+    Location loc = argument.getLoc();
+    Value buffer =
+        addPort(loc, getCallerType(argument.getType()),
+                getPortAttr(Role::Input), entry.getArgAttrDict(index));
+    argument.replaceAllUsesWith(convert(builder, loc, read(buffer, writable),
                                         argument.getType(), false));
-    inputs.push_back(describe(type, entry.getArgAttrs()
-                                        ? entry.getArgAttrDict(index).getValue()
-                                        : ArrayRef<NamedAttribute>()));
   }
-  block.eraseArguments(0, block.getNumArguments());
-  entry.removeArgAttrsAttr();
-  entry->setAttr(kInputsAttr, builder.getArrayAttr(inputs));
+  block.eraseArguments(0, entry.getNumArguments());
 }
 
 void EntryBinder::bindOutputs() {
   Operation *terminator = block.getTerminator();
-  SmallVector<Attribute> outputs;
   for (auto [index, value] : llvm::enumerate(terminator->getOperands())) {
     RankedTensorType type = getCallerType(value.getType());
     Location loc = value.getLoc();
-    Value buffer =
-        allocate(loc, type, kOutputAttr, builder.getI64IntegerAttr(index));
+    Value buffer = addPort(loc, type, getPortAttr(Role::Output),
+                           entry.getResultAttrDict(index));
     // Next to the producer, the copy is part of its layer.
     builder.setInsertionPointAfterValue(value);
     bool isUnsigned = entry.getResultAttr(index, kUnsignedAttr) != nullptr;
     write(loc, convert(builder, loc, value, type, isUnsigned), buffer);
-    outputs.push_back(describe(
-        type, entry.getResAttrs() ? entry.getResultAttrDict(index).getValue()
-                                  : ArrayRef<NamedAttribute>()));
   }
   terminator->setOperands({});
+}
+
+void EntryBinder::finish() {
+  entry.setFunctionType(builder.getFunctionType(block.getArgumentTypes(), {}));
   entry.removeResAttrsAttr();
-  entry->setAttr(kOutputsAttr, builder.getArrayAttr(outputs));
+  entry.setAllArgAttrs(ports);
 }
 
 FailureOr<EntryBinder::State *> EntryBinder::getState(Operation *access,
                                                       Type type) {
   if (access->getBlock() != &block)
-    return emitError(access->getLoc(),
-                     "a variable cannot be used inside control flow");
+    return emitError(access->getLoc(), "a variable cannot be used inside ")
+           << access->getParentOp()->getName();
   if (failed(checkType(access->getLoc(), type)))
     return failure();
   auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(
@@ -228,7 +223,8 @@ FailureOr<EntryBinder::State *> EntryBinder::getState(Operation *access,
   if (!elements || elements.getType() != tensor)
     return emitError(global.getLoc(), "variable '")
            << global.getSymName() << "' must start as a constant " << tensor;
-  state.buffer = allocate(global.getLoc(), tensor, kStateAttr, value);
+  state.buffer =
+      addPort(global.getLoc(), tensor, getPortAttr(Role::State, elements));
   state.initial = state.current = read(state.buffer, /*writable=*/false);
   return &state;
 }
@@ -255,6 +251,7 @@ LogicalResult EntryBinder::bindState() {
       builder.setInsertionPointAfterValue(state.current);
       state.stored = bufferization::AllocTensorOp::create(
           builder, loc, type, ValueRange(), state.current);
+      state.writer = findLayer(op);
     } else {
       value.replaceAllUsesWith(
           convert(builder, loc, state.current, value.getType(), false));
@@ -268,8 +265,13 @@ LogicalResult EntryBinder::bindState() {
   for (auto &[global, state] : states) {
     if (!state.stored)
       continue;
-    builder.setInsertionPointAfter(
-        findLastReader(block, state.initial, state.stored));
+    // The copy is a further part of the layer that stored the value.
+    Operation *next = findLastReader(block, state.initial, state.stored);
+    while (!isa<LayerOp, func::ReturnOp>(next))
+      next = next->getNextNode();
+    builder.setInsertionPoint(next);
+    if (state.writer)
+      cast<LayerOp>(builder.clone(*state.writer)).setPartial(true);
     write(state.stored->getLoc(), state.stored->getResult(0), state.buffer);
   }
   return success();
@@ -288,8 +290,9 @@ void BindEntry::runOnOperation() {
   EntryBinder binder(entry);
   binder.bindInputs();
   binder.bindOutputs();
-  entry.setType(FunctionType::get(&getContext(), {}, {}));
-  if (failed(binder.bindState()))
+  LogicalResult bound = binder.bindState();
+  binder.finish();
+  if (failed(bound))
     return signalPassFailure();
   for (auto global :
        llvm::make_early_inc_range(module.getOps<ml_program::GlobalOp>()))

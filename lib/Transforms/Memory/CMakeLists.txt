@@ -2,15 +2,14 @@ rvp_add_library(RVPMemoryTransforms USES_MLIR
   ArenaPlanner.cpp
   AssignDestinations.cpp
   BindEntry.cpp
-  Buffers.cpp
   DecomposeTensorOps.cpp
   Describe.cpp
   ExpandCopies.cpp
-  FormRegions.cpp
   ForwardCopies.cpp
-  HoistBuffers.cpp
+  NetworkPlanner.cpp
   OutlineRegions.cpp
-  Pipelines.cpp
+  PinBuffers.cpp
   PlanArena.cpp
+  PlanTiles.cpp
 
-  LINK RVPDialect RVPGraphTransforms)
+  LINK RVPContractionCodegen RVPTransformUtils)

@@ -4,17 +4,14 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "rvp/Analysis/Aliasing.h"
+#include "rvp/Analysis/Buffers.h"
+#include "rvp/Analysis/OpCost.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace rvp;
-
-int64_t rvp::getCount(Operation *op, StringRef name) {
-  auto count = op->getAttrOfType<IntegerAttr>(name);
-  return count ? count.getValue().getSExtValue() : 0;
-}
 
 static std::string getNumPyName(Type type, bool isUnsigned, unsigned xlen) {
   if (type.isInteger(1))
@@ -27,32 +24,21 @@ static std::string getNumPyName(Type type, bool isUnsigned, unsigned xlen) {
   return (isUnsigned || type.isUnsignedInteger() ? "uint" : "int") + bits;
 }
 
-std::vector<TensorInfo> rvp::describeTensors(func::FuncOp entry, StringRef list,
-                                             StringRef role) {
-  std::vector<TensorInfo> tensors;
-  auto described = entry->getAttrOfType<ArrayAttr>(list);
-  if (!described)
-    return tensors;
-  for (auto attributes : described.getAsRange<DictionaryAttr>()) {
-    TensorInfo info;
-    auto name = attributes.getAs<StringAttr>(kNameAttr);
-    info.name = name ? name.str()
-                     : (role.rsplit('.').second + Twine(tensors.size())).str();
-    auto type =
-        cast<ShapedType>(attributes.getAs<TypeAttr>(kTypeKey).getValue());
-    info.type = getNumPyName(type.getElementType(),
-                             attributes.contains(kUnsignedAttr), /*xlen=*/64);
-    info.shape = type.getShape().vec();
-    if (auto scale = attributes.getAs<FloatAttr>(kScaleAttr))
-      info.scale = scale.getValueAsDouble();
-    if (auto zeroPoint = attributes.getAs<IntegerAttr>(kZeroPointAttr))
-      info.zeroPoint = zeroPoint.getValue().getSExtValue();
-    tensors.push_back(std::move(info));
-  }
-  for (auto alloc : entry.getOps<memref::AllocOp>())
-    if (alloc->hasAttr(role))
-      tensors[getCount(alloc, role)].offset = getCount(alloc, kOffsetAttr);
-  return tensors;
+TensorInfo rvp::describePort(BlockArgument port, const Twine &defaultName) {
+  auto entry = cast<func::FuncOp>(port.getOwner()->getParentOp());
+  DictionaryAttr attributes = entry.getArgAttrDict(port.getArgNumber());
+  auto type = cast<ShapedType>(port.getType());
+  TensorInfo info;
+  auto name = attributes.getAs<StringAttr>(kNameAttr);
+  info.name = name ? name.str() : defaultName.str();
+  info.type = getNumPyName(type.getElementType(),
+                           attributes.contains(kUnsignedAttr), /*xlen=*/64);
+  info.shape = type.getShape().vec();
+  if (auto scale = attributes.getAs<FloatAttr>(kScaleAttr))
+    info.scale = scale.getValueAsDouble();
+  if (auto zeroPoint = attributes.getAs<IntegerAttr>(kZeroPointAttr))
+    info.zeroPoint = zeroPoint.getValue().getSExtValue();
+  return info;
 }
 
 void rvp::markFlippedCopies(func::FuncOp entry) {
@@ -60,50 +46,65 @@ void rvp::markFlippedCopies(func::FuncOp entry) {
   auto isFlipped = [&](Value operand) {
     return flipped.contains(getRootBuffer(operand));
   };
-  for (Operation &op : entry.front()) {
-    if (isDataMovement(&op) && llvm::any_of(op.getOperands(), isFlipped))
-      op.setAttr(kFlippedAttr, UnitAttr::get(op.getContext()));
-    if (Value result = getResultBuffer(&op); result && op.hasAttr(kFlippedAttr))
+  entry.walk([&](Operation *op) {
+    if (isDataMovement(op) && llvm::any_of(op->getOperands(), isFlipped))
+      setFlag(op, Flag::Flipped);
+    if (Value result = getResultBuffer(op);
+        result && hasFlag(op, Flag::Flipped))
       flipped.insert(getRootBuffer(result));
-  }
+  });
 }
 
-static std::optional<TensorInfo> describeResult(Operation *op, unsigned xlen) {
-  Value buffer = getResultBuffer(op);
-  // The copies and fills of a concatenation or a pad each write a part of it.
+/// Returns the buffer that `main` computes, or helps to fill.
+static Value getWholeResult(const LayerRun &run, Operation *main) {
+  // The copies and fills of a concatenation or a pad each write a part of it,
+  // as do the trips of a loop.
   auto isPlain = [](AffineMap map) {
     return map.isIdentity() || map.getNumResults() == 0;
   };
-  if (isDataMovement(op) &&
-      llvm::all_of(cast<linalg::LinalgOp>(op).getIndexingMapsArray(), isPlain))
-    for (Value part = buffer;
-         auto view = part.getDefiningOp<ViewLikeOpInterface>();
-         part = view.getViewSource())
-      if (isa<memref::SubViewOp>(view)) {
-        buffer = view.getViewSource();
-        break;
-      }
+  bool isPart =
+      main->getBlock() != run.ops.front()->getBlock() ||
+      (isDataMovement(main) &&
+       llvm::all_of(cast<linalg::LinalgOp>(main).getIndexingMapsArray(),
+                    isPlain));
+  Value buffer = getResultBuffer(main);
+  for (Value part = buffer; isPart && part != getRootBuffer(part);
+       part = part.getDefiningOp()->getOperand(0))
+    if (auto view = part.getDefiningOp<memref::SubViewOp>())
+      return view.getSource();
+  return buffer;
+}
+
+std::optional<TensorInfo> rvp::describeResult(const LayerRun &run,
+                                              unsigned xlen) {
+  Operation *main = run.getMainOp();
+  if (!main)
+    return std::nullopt;
+  Value buffer = getWholeResult(run, main);
   auto type = cast<MemRefType>(buffer.getType());
-  auto alloc = getRootBuffer(buffer).getDefiningOp<memref::AllocOp>();
+  auto view = getRootBuffer(buffer).getDefiningOp<memref::ViewOp>();
+  std::optional<int64_t> start =
+      view ? getConstantIntValue(view.getByteShift()) : std::nullopt;
   auto [strides, offset] = type.getStridesAndOffset();
-  if (!alloc || !type.hasStaticShape() || ShapedType::isDynamic(offset) ||
+  if (!start || !type.hasStaticShape() || ShapedType::isDynamic(offset) ||
       ShapedType::isDynamicShape(strides))
     return std::nullopt;
+
   TensorInfo info;
   info.type = getNumPyName(type.getElementType(), false, xlen);
   info.shape = type.getShape().vec();
-  info.offset = getCount(alloc, kOffsetAttr) +
-                (offset * getElementBytes(type.getElementType(), xlen));
+  info.offset =
+      *start + (offset * getElementBytes(type.getElementType(), xlen));
   if (!type.areTrailingDimsContiguous(type.getRank()))
     info.strides.assign(strides.begin(), strides.end());
-  info.flipped = op->hasAttr(kFlippedAttr);
+  info.flipped = hasFlag(main, Flag::Flipped);
   return info;
 }
 
 /// Counts the points of a reduction that adds products of its operands.
-static int64_t countMacs(Operation *op) {
-  if (op->hasAttr(kMacsAttr))
-    return getCount(op, kMacsAttr);
+static int64_t countOwnMacs(Operation *op) {
+  if (auto launch = dyn_cast<LaunchOp>(op); launch && launch.getWork())
+    return launch.getWork()->getMacs();
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
   if (!linalgOp || linalgOp.hasDynamicShape() || linalgOp.getNumDpsInputs() < 2)
     return 0;
@@ -123,6 +124,16 @@ static int64_t countMacs(Operation *op) {
   return llvm::product_of(linalgOp.getStaticLoopRanges());
 }
 
+int64_t rvp::countMacs(ArrayRef<Operation *> ops) {
+  int64_t macs = 0;
+  for (Operation *op : ops)
+    op->walk([&](Operation *inner) {
+      if (int64_t own = countOwnMacs(inner))
+        macs += own * countRuns(inner, /*unknownTrips=*/1, op->getBlock());
+    });
+  return macs;
+}
+
 static std::string formatShape(Value buffer) {
   ArrayRef<int64_t> shape = cast<ShapedType>(buffer.getType()).getShape();
   return shape.empty() ? "1"
@@ -133,97 +144,45 @@ static std::string formatShape(Value buffer) {
 static SmallVector<Value> getBuffers(Operation *op) {
   SmallVector<Value> buffers;
   op->walk<WalkOrder::PreOrder>([&](Operation *nested) {
-    for (Value operand : nested->getOperands()) {
-      while (!isa<MemRefType>(operand.getType()) &&
-             operand != getRootBuffer(operand))
-        operand = operand.getDefiningOp()->getOperand(0);
+    for (Value operand : nested->getOperands())
       if (isa<MemRefType>(operand.getType()))
         buffers.push_back(operand);
-    }
   });
   return buffers;
 }
 
-/// Lists the shapes that come into the region, then that of its result.
-static std::string describeShapes(const RegionOps &ops, Operation *main) {
+std::string rvp::describeShapes(const LayerRun &run) {
+  Operation *main = run.getMainOp();
+  if (!main)
+    return "";
   DenseSet<Value> seen;
   SmallVector<std::string> inputs;
-  for (Operation *op : ops) {
-    if (Value result = getResultBuffer(op))
-      seen.insert(getRootBuffer(result));
+  for (Operation *op : run.ops) {
+    op->walk([&](Operation *inner) {
+      if (Value result = getResultBuffer(inner))
+        seen.insert(getRootBuffer(result));
+    });
     for (Value buffer : getBuffers(op)) {
       Value root = getRootBuffer(buffer);
-      if (root.getDefiningOp<memref::AllocOp>() && seen.insert(root).second)
+      if (root.getDefiningOp<memref::ViewOp>() && seen.insert(root).second)
         inputs.push_back(formatShape(buffer));
     }
   }
-  std::string result = formatShape(getResultBuffer(main));
+  std::string result = formatShape(getWholeResult(run, main));
   return inputs.empty() ? result : llvm::join(inputs, ", ") + " -> " + result;
 }
 
-static int64_t countWeightBytes(const RegionOps &ops, unsigned xlen) {
+int64_t rvp::countWeightBytes(ArrayRef<Operation *> ops,
+                              DenseSet<Attribute> &seen, unsigned xlen) {
   int64_t bytes = 0;
-  DenseSet<Attribute> seen;
   for (Operation *op : ops) {
-    if (op->hasAttr(kWeightBytesAttr)) {
-      bytes += getCount(op, kWeightBytesAttr);
-      continue;
+    for (Value buffer : getBuffers(op)) {
+      Value root = getRootBuffer(buffer);
+      Operation *source = root.getDefiningOp();
+      if (isa_and_present<memref::GetGlobalOp, PackedWeightsOp>(source) &&
+          seen.insert(source->getPropertiesAsAttribute()).second)
+        bytes += getBufferBytes(cast<ShapedType>(root.getType()), xlen);
     }
-    for (Value buffer : getBuffers(op))
-      if (auto global =
-              getRootBuffer(buffer).getDefiningOp<memref::GetGlobalOp>())
-        if (seen.insert(global.getNameAttr()).second)
-          bytes += getBufferBytes(global.getType(), xlen);
   }
   return bytes;
-}
-
-static RegionInfo describeRegion(const RegionOps &ops, unsigned xlen) {
-  RegionInfo info;
-  DenseSet<Attribute> seen;
-  SmallVector<StringRef> kinds;
-  for (Operation *op : ops) {
-    for (Layer layer : getLayers(op->getLoc())) {
-      info.name = layer.name.str();
-      if (seen.insert(layer.name).second)
-        kinds.push_back(layer.op);
-    }
-    info.macs += countMacs(op);
-    info.liveBytes = std::max(info.liveBytes, getCount(op, kLiveBytesAttr));
-    if (auto tile = op->getAttrOfType<StringAttr>(kTileAttr))
-      info.tile = tile.str();
-  }
-  info.op = llvm::join(kinds, "+");
-  info.weightBytes = countWeightBytes(ops, xlen);
-  if (Operation *main = getMainOp(ops)) {
-    info.shapes = describeShapes(ops, main);
-    info.output = describeResult(main, xlen);
-    if (info.output)
-      info.output->name = info.name;
-  }
-  return info;
-}
-
-std::vector<RegionInfo> rvp::describeRegions(func::FuncOp entry,
-                                             ArrayRef<RegionOps> regions,
-                                             unsigned xlen) {
-  std::vector<RegionInfo> infos;
-  llvm::StringMap<size_t> lastRegionOf;
-  for (const RegionOps &ops : regions) {
-    const RegionInfo &info = infos.emplace_back(describeRegion(ops, xlen));
-    // A layer whose last steps were fused into this one left only a part of its
-    // result, such as sums without their bias.
-    for (Operation *op : ops)
-      for (Layer layer : getLayers(op->getLoc()))
-        if (auto found = lastRegionOf.find(layer.name);
-            found != lastRegionOf.end() && layer.name != info.name)
-          infos[found->second].output.reset();
-    lastRegionOf[info.name] = infos.size() - 1;
-  }
-  if (auto names = entry->getAttrOfType<ArrayAttr>(kUnfinishedAttr))
-    for (RegionInfo &info : infos)
-      if (llvm::is_contained(names,
-                             StringAttr::get(names.getContext(), info.name)))
-        info.output.reset();
-  return infos;
 }

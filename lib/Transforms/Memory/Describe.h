@@ -1,30 +1,32 @@
-//===- Describe.h - What rvp.program says of ops and buffers ----*- C++ -*-===//
+//===- Describe.h - What the reports say of tensors and layers --*- C++ -*-===//
 
 #ifndef RVP_LIB_TRANSFORMS_MEMORY_DESCRIBE_H
 #define RVP_LIB_TRANSFORMS_MEMORY_DESCRIBE_H
 
-#include "Regions.h"
+#include "rvp/Analysis/LayerRuns.h"
 #include "rvp/Support/ProgramInfo.h"
 
 namespace rvp {
 
-/// Returns an integer attribute of `op`, or 0 if it has none.
-int64_t getCount(mlir::Operation *op, llvm::StringRef name);
+/// Describes an input or an output of the entry function, but for its offset.
+TensorInfo describePort(mlir::BlockArgument port,
+                        const llvm::Twine &defaultName);
 
-/// Describes the inputs or the outputs, given `kInputsAttr` and `kInputAttr` or
-/// their counterparts.
-std::vector<TensorInfo> describeTensors(mlir::func::FuncOp entry,
-                                        llvm::StringRef list,
-                                        llvm::StringRef role);
-
-/// Sets `rvp.flipped` on the copies and fills that a flipped pad or
-/// concatenation has become.
+/// Flags the copies and fills that a flipped pad or concatenation has become.
 void markFlippedCopies(mlir::func::FuncOp entry);
 
-/// Describes each region but for its function and whether it is packed.
-std::vector<RegionInfo> describeRegions(mlir::func::FuncOp entry,
-                                        llvm::ArrayRef<RegionOps> regions,
-                                        unsigned xlen);
+/// Returns where the result of a run's main op lies, if that is known.
+std::optional<TensorInfo> describeResult(const LayerRun &run, unsigned xlen);
+
+/// Lists the shapes that come into a run, then that of its result.
+std::string describeShapes(const LayerRun &run);
+
+/// Counts the multiply-accumulates of one pass through `ops`.
+int64_t countMacs(llvm::ArrayRef<mlir::Operation *> ops);
+
+/// Counts the constants that `ops` read, but for those in `seen`.
+int64_t countWeightBytes(llvm::ArrayRef<mlir::Operation *> ops,
+                         llvm::DenseSet<mlir::Attribute> &seen, unsigned xlen);
 
 } // namespace rvp
 

@@ -1,8 +1,8 @@
 //===- ExpandCopies.cpp - Copies as linalg --------------------------------===//
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "rvp/Transforms/Memory/Buffers.h"
 #include "rvp/Transforms/Memory/Passes.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_EXPANDCOPIES

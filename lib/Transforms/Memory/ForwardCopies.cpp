@@ -2,7 +2,8 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
-#include "rvp/Transforms/Memory/Buffers.h"
+#include "rvp/Analysis/Aliasing.h"
+#include "rvp/Analysis/Buffers.h"
 #include "rvp/Transforms/Memory/Passes.h"
 
 namespace rvp {
@@ -58,44 +59,21 @@ inferViewTypes(Value buffer, MemRefType type,
   return success();
 }
 
-/// Returns the static subview of an allocation that `view` lies within.
-static memref::SubViewOp getEnclosingBox(Value view) {
-  while (auto op = view.getDefiningOp<ViewLikeOpInterface>()) {
-    view = op.getViewSource();
-    if (view.getDefiningOp<memref::AllocOp>() && op->getNumOperands() == 1)
-      return dyn_cast<memref::SubViewOp>(*op);
-  }
-  return {};
-}
-
-static bool areDisjoint(memref::SubViewOp a, memref::SubViewOp b) {
-  if (!a || !b)
-    return false;
-  auto endsBefore = [](memref::SubViewOp x, memref::SubViewOp y, size_t dim) {
-    int64_t stride = x.getStaticStrides()[dim];
-    return stride > 0 && y.getStaticStrides()[dim] > 0 &&
-           x.getStaticOffsets()[dim] +
-                   ((x.getStaticSizes()[dim] - 1) * stride) <
-               y.getStaticOffsets()[dim];
-  };
-  return llvm::any_of(llvm::seq(a.getStaticSizes().size()), [&](size_t dim) {
-    return endsBefore(a, b, dim) || endsBefore(b, a, dim);
-  });
-}
-
 namespace {
 class CopyForwarder {
 public:
   explicit CopyForwarder(Block &block) : block(block) {
     for (auto [index, op] : llvm::enumerate(block))
-      positions[&op] = index;
+      positions[&op] = index + 1;
   }
 
   void forward(memref::CopyOp copy);
 
 private:
+  /// Ops outside the block count as before it. None of them runs while a
+  /// buffer of the block is alive.
   size_t getPosition(Operation *op) const {
-    return positions.lookup(block.findAncestorOpInBlock(*op));
+    return op ? positions.lookup(block.findAncestorOpInBlock(*op)) : 0;
   }
   bool canShareMemory(Value source, memref::CopyOp copy) const;
 
@@ -108,9 +86,14 @@ struct ForwardCopies : rvp::impl::ForwardCopiesBase<ForwardCopies> {
     func::FuncOp entry = getEntryFunction(getOperation());
     if (!entry)
       return signalPassFailure();
-    CopyForwarder forwarder(entry.front());
-    for (auto copy : llvm::to_vector(entry.getOps<memref::CopyOp>()))
-      forwarder.forward(copy);
+    entry.walk([](Block *block) {
+      auto copies = llvm::to_vector(block->getOps<memref::CopyOp>());
+      if (copies.empty())
+        return;
+      CopyForwarder forwarder(*block);
+      for (memref::CopyOp copy : copies)
+        forwarder.forward(copy);
+    });
   }
 };
 } // namespace
@@ -122,9 +105,7 @@ bool CopyForwarder::canShareMemory(Value source, memref::CopyOp copy) const {
     size_t position = getPosition(access->getOwner());
     if (mayWrite(*access) && position > here)
       return false;
-    // Upstream deletes a buffer that sees only stores, though it be an output.
-    isComputed |=
-        mayWrite(*access) && !isa<memref::StoreOp>(access->getOwner());
+    isComputed |= mayWrite(*access);
     first = std::min(first, position);
     last = std::max(last, position);
   }
@@ -132,12 +113,11 @@ bool CopyForwarder::canShareMemory(Value source, memref::CopyOp copy) const {
   Value target = getRootBuffer(copy.getTarget());
   if (!isComputed || target == source)
     return false;
-  memref::SubViewOp box = getEnclosingBox(copy.getTarget());
   return llvm::all_of(getAccesses(target), [&](OpOperand *access) {
     size_t position = getPosition(access->getOwner());
     return position == here || position < first || position > last ||
            (position > here && !mayWrite(*access)) ||
-           areDisjoint(box, getEnclosingBox(access->get()));
+           areDisjoint(copy.getTarget(), access->get());
   });
 }
 
@@ -156,25 +136,32 @@ void CopyForwarder::forward(memref::CopyOp copy) {
     inverses.emplace_back(reshape, type);
   }
   auto alloc = source.getDefiningOp<memref::AllocOp>();
-  if (!alloc || !alloc->getDiscardableAttrDictionary().empty())
+  if (!alloc || alloc->getBlock() != &block)
     return;
 
+  // The views of the target are built again where the source was allocated.
   SmallVector<Operation *> targetViews;
-  Operation *target = copy.getTarget().getDefiningOp();
-  for (; isa_and_nonnull<ViewLikeOpInterface>(target);
-       target = target->getOperand(0).getDefiningOp()) {
-    if (target->getNumOperands() != 1)
+  auto isLate = [&](Value value) {
+    return getPosition(value.getDefiningOp()) > getPosition(alloc);
+  };
+  Value root = getRootBuffer(copy.getTarget());
+  for (Value view = copy.getTarget(); view != root;
+       view = targetViews.back()->getOperand(0)) {
+    targetViews.push_back(view.getDefiningOp());
+    if (llvm::any_of(targetViews.back()->getOperands().drop_front(), isLate))
       return;
-    targetViews.push_back(target);
   }
   SmallVector<std::pair<Value, Type>> viewTypes;
-  if (!isa_and_nonnull<memref::AllocOp>(target) ||
+  auto target = root.getDefiningOp<memref::AllocOp>();
+  if ((!target && !getPort(root)) ||
       failed(inferViewTypes(source, type, viewTypes)) ||
       !canShareMemory(source, copy))
     return;
 
-  if (alloc->isBeforeInBlock(target))
+  if (isLate(root)) {
     target->moveBefore(alloc);
+    positions[target] = getPosition(alloc);
+  }
   OpBuilder builder(alloc);
   IRMapping mapping;
   for (Operation *view : llvm::reverse(targetViews))

@@ -1,11 +1,15 @@
-//===- OutlineRegions.cpp - A function for each region --------------------===//
+//===- OutlineRegions.cpp - A function and a marker for each layer --------===//
 
 #include "Describe.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
-#include "rvp/Dialect/RVP/Annotations.h"
-#include "rvp/Transforms/Memory/ArenaPlanner.h"
+#include "mlir/IR/Iterators.h"
+#include "rvp/Analysis/Buffers.h"
+#include "rvp/Analysis/OpCost.h"
 #include "rvp/Transforms/Memory/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
 
 namespace rvp {
 #define GEN_PASS_DEF_OUTLINEREGIONS
@@ -15,91 +19,163 @@ namespace rvp {
 using namespace mlir;
 using namespace rvp;
 
-namespace {
-/// Builds one function that takes the arena.
-class ArenaFunction {
-public:
-  ArenaFunction(func::FuncOp entry, SymbolTable &symbols, Location loc,
-                const Twine &name);
+/// Counters and conditions are cheaper than a call, and stay between regions.
+static bool isBookkeeping(Operation *op) {
+  auto isInteger = [](Type type) { return type.isIntOrIndex(); };
+  return isa<memref::LoadOp>(op) ||
+         (op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+          llvm::all_of(op->getOperandTypes(), isInteger) &&
+          llvm::all_of(op->getResultTypes(), isInteger));
+}
 
-  /// Moves `op` from the entry function to the end of this one.
-  void append(Operation *op);
-  /// Adds the code that gives a state its first value.
-  void appendReset(memref::AllocOp state);
-  std::string getName() { return function.getName().str(); }
+namespace {
+
+/// Moves ops into a new function of the arena and of the scalars that they
+/// need, and calls that in their place.
+class Outliner {
+public:
+  Outliner(func::FuncOp entry, SymbolTable &symbols, Location loc,
+           const Twine &name)
+      : builder(loc, entry), operands{entry.getArgument(0)} {
+    function = func::FuncOp::create(
+        builder, name.str(),
+        builder.getFunctionType(operands.front().getType(), {}));
+    function.setPrivate();
+    symbols.insert(function);
+    builder.setInsertionPointToEnd(function.addEntryBlock());
+    imported.map(operands.front(), function.getArgument(0));
+  }
+
+  func::CallOp outline(ArrayRef<Operation *> ops);
+
+  func::FuncOp function;
 
 private:
-  /// Repeats a constant, buffer, view or address of the entry function here.
+  /// Repeats a constant or a view here, or takes a scalar as an argument.
   Value import(Value value);
 
-  func::FuncOp entry, function;
-  SymbolTable &symbols;
-  OpBuilder builder;
+  ImplicitLocOpBuilder builder;
+  SmallVector<Value> operands;
   IRMapping imported;
+};
+
+/// Ops that become one call, and the run whose result it leaves.
+struct Call {
+  LayerOp layer;
+  SmallVector<Operation *> ops;
+  const LayerRun *main = nullptr;
+  int64_t liveBytes = 0;
 };
 
 struct OutlineRegions : rvp::impl::OutlineRegionsBase<OutlineRegions> {
   void runOnOperation() override;
 };
+
 } // namespace
 
-ArenaFunction::ArenaFunction(func::FuncOp entry, SymbolTable &symbols,
-                             Location loc, const Twine &name)
-    : entry(entry), symbols(symbols), builder(entry) {
-  Type arena =
-      MemRefType::get({getCount(entry, kArenaBytesAttr)}, builder.getI8Type());
-  function = func::FuncOp::create(builder, loc, name.str(),
-                                  builder.getFunctionType(arena, {}));
-  symbols.insert(function);
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-  builder.setInsertionPoint(func::ReturnOp::create(builder, loc));
-}
-
-Value ArenaFunction::import(Value value) {
-  if (value.getParentBlock() != &entry.front() || imported.contains(value))
+Value Outliner::import(Value value) {
+  if (imported.contains(value) ||
+      function.getBody().isAncestor(value.getParentRegion()))
     return imported.lookupOrDefault(value);
   Operation *op = value.getDefiningOp();
-  Location loc = function.getLoc();
-  if (auto alloc = dyn_cast<memref::AllocOp>(op)) {
-    Value offset =
-        arith::ConstantIndexOp::create(builder, loc, getCount(op, kOffsetAttr));
-    imported.map(value, memref::ViewOp::create(builder, loc, alloc.getType(),
-                                               function.getArgument(0), offset,
-                                               ValueRange()));
-  } else {
+  if (op && isFree(op)) {
     for (Value operand : op->getOperands())
       import(operand);
-    builder.clone(*op, imported)->setLoc(loc);
+    builder.clone(*op, imported)->setLoc(builder.getLoc());
+  } else {
+    operands.push_back(value);
+    imported.map(value,
+                 function.front().addArgument(value.getType(), value.getLoc()));
   }
   return imported.lookup(value);
 }
 
-void ArenaFunction::append(Operation *op) {
-  op->walk([&](Operation *nested) {
-    for (OpOperand &operand : nested->getOpOperands())
-      operand.set(import(operand.get()));
-  });
-  op->moveBefore(function.front().getTerminator());
-  op->removeAttr(kRegionAttr);
-  op->removeAttr(kLiveBytesAttr);
+func::CallOp Outliner::outline(ArrayRef<Operation *> ops) {
+  // The call goes where the first op is, since views after that one may need
+  // its results.
+  Block *block = ops.front()->getBlock();
+  Operation *before = ops.front()->getPrevNode();
+  for (Operation *op : ops) {
+    op->moveBefore(&function.front(), function.front().end());
+    builder.setInsertionPoint(op);
+    op->walk([&](Operation *nested) {
+      for (OpOperand &operand : nested->getOpOperands())
+        operand.set(import(operand.get()));
+    });
+  }
+
+  auto isOutside = [&](OpOperand &use) {
+    return !function->isAncestor(use.getOwner());
+  };
+  SmallVector<Value> results;
+  for (Operation *op : ops)
+    for (Value result : op->getResults())
+      if (llvm::any_of(result.getUses(), isOutside))
+        results.push_back(result);
+  builder.setInsertionPointToEnd(&function.front());
+  func::ReturnOp::create(builder, results);
+  function.setFunctionType(
+      builder.getFunctionType(ValueRange(operands), ValueRange(results)));
+
+  builder.setInsertionPoint(block, before ? std::next(before->getIterator())
+                                          : block->begin());
+  auto call = func::CallOp::create(builder, function, operands);
+  for (auto [inside, outside] : llvm::zip_equal(results, call.getResults()))
+    inside.replaceUsesWithIf(outside, isOutside);
+  return call;
 }
 
-void ArenaFunction::appendReset(memref::AllocOp state) {
-  Location loc = function.getLoc();
-  auto value = state->getAttrOfType<ElementsAttr>(kStateAttr);
-  Value source;
-  if (auto splat = dyn_cast<SplatElementsAttr>(value)) {
-    source = arith::ConstantOp::create(builder, loc,
-                                       splat.getSplatValue<TypedAttr>());
-  } else {
-    OpBuilder outside(function);
-    auto global = memref::GlobalOp::create(
-        outside, loc, "initial_state", outside.getStringAttr("private"),
-        state.getType(), value, /*constant=*/true, /*alignment=*/nullptr);
-    source = memref::GetGlobalOp::create(builder, loc, state.getType(),
-                                         symbols.insert(global));
+/// Joins the runs of one layer that have no other work between them.
+static SmallVector<Call> formCalls(ArrayRef<LayerRun> runs) {
+  SmallVector<Call> calls;
+  auto continuesLast = [&](LayerOp layer, Operation *first) {
+    if (calls.empty() || !layer || !calls.back().layer ||
+        calls.back().layer.getId() != layer.getId())
+      return false;
+    Operation *op = calls.back().ops.back()->getNextNode();
+    while (op && (isFree(op) || isa<LayerOp>(op)))
+      op = op->getNextNode();
+    return op == first;
+  };
+  for (const LayerRun &run : runs) {
+    if (llvm::all_of(run.ops, isBookkeeping))
+      continue;
+    LayerOp layer = run.layer;
+    if (!continuesLast(layer, run.ops.front()))
+      calls.push_back({layer, {}});
+    Call &call = calls.back();
+    llvm::append_range(call.ops, run.ops);
+    if (!call.main || (layer && !layer.getPartial()))
+      call.main = &run;
+    if (layer)
+      call.liveBytes =
+          std::max<int64_t>(call.liveBytes, layer.getLiveBytes().value_or(0));
   }
-  createCopy(builder, loc, source, import(state));
+  return calls;
+}
+
+/// Returns, by a layer's id, the operators of the layers fused into it.
+static DenseMap<uint64_t, SmallVector<StringRef>>
+listFusedOperators(func::FuncOp entry) {
+  std::map<uint64_t, LayerOp> fused;
+  entry.walk([&](LayerOp layer) {
+    if (layer.getInto())
+      fused.try_emplace(layer.getId(), layer);
+  });
+  DenseMap<uint64_t, SmallVector<StringRef>> operators;
+  for (auto [id, layer] : fused) {
+    SmallVector<StringRef> own = operators.lookup(id);
+    own.push_back(layer.getKind());
+    llvm::append_range(operators[*layer.getInto()], own);
+  }
+  return operators;
+}
+
+/// Whether a simulator that stops after `call` finds the layer's result.
+static bool leavesResult(const Call &call) {
+  LayerOp layer = call.main->layer;
+  return layer && !layer.getPartial() && !layer.getInto() &&
+         isa<func::FuncOp>(layer->getParentOp());
 }
 
 void OutlineRegions::runOnOperation() {
@@ -107,42 +183,64 @@ void OutlineRegions::runOnOperation() {
   func::FuncOp entry = getEntryFunction(module);
   if (!entry)
     return signalPassFailure();
-  if (!entry->hasAttr(kArenaBytesAttr)) {
+  std::optional<ProgramInfo> program = getProgramInfo(module);
+  if (!program || entry.getNumArguments() != 1) {
     emitError(entry.getLoc(), "expected rvp-plan-arena to have run");
     return signalPassFailure();
   }
-
-  CodegenOptions options = getCodegenOptions(module);
-  ProgramInfo program;
-  program.march = options.target.getISAString();
-  program.mcpu = options.target.cpu;
-  program.mabi = options.target.abi;
-  program.packed = options.packed;
-  program.preservesInputs = options.preserveInputs;
-  program.arenaBytes = getCount(entry, kArenaBytesAttr);
-  program.arenaAlign = kArenaAlignment;
-  program.stateBytes = getCount(entry, kStateBytesAttr);
-  program.inputs = describeTensors(entry, kInputsAttr, kInputAttr);
-  program.outputs = describeTensors(entry, kOutputsAttr, kOutputAttr);
-
+  unsigned xlen = getCodegenOptions(module).target.xlen;
   markFlippedCopies(entry);
+  SmallVector<LayerRun> runs = getLayerRuns(entry);
+  auto fusedOperators = listFusedOperators(entry);
+
   SymbolTable symbols(module);
-  SmallVector<RegionOps> regions = getRegions(entry);
-  program.regions = describeRegions(entry, regions, options.target.xlen);
-  for (auto [index, ops, region] : llvm::enumerate(regions, program.regions)) {
-    ArenaFunction function(entry, symbols, ops.back()->getLoc(),
-                           "region" + Twine(index));
-    for (Operation *op : ops)
-      function.append(op);
-    region.function = function.getName();
+  std::map<int64_t, int64_t> regionOf;
+  std::map<int64_t, DenseSet<Attribute>> weights;
+  for (Call &call : formCalls(runs)) {
+    LayerOp layer = call.layer;
+    auto [known, isNew] = regionOf.try_emplace(layer ? layer.getId() : -1,
+                                               program->regions.size());
+    if (isNew) {
+      RegionInfo &region = program->regions.emplace_back();
+      SmallVector<StringRef> operators =
+          fusedOperators.lookup(layer ? layer.getId() : INT64_MAX);
+      operators.push_back(layer ? layer.getKind() : "copy");
+      region.name = layer ? layer.getName() : "copy_0";
+      region.op = llvm::join(operators, "+");
+    }
+    RegionInfo &region = program->regions[known->second];
+    MarkerInfo &marker = program->markers.emplace_back();
+    marker.region = known->second;
+    marker.macs = countMacs(call.ops);
+    if (leavesResult(call) &&
+        (marker.output = describeResult(*call.main, xlen))) {
+      marker.output->name = region.name;
+      region.output = marker.output;
+    }
+    if (region.shapes.empty() || marker.output)
+      region.shapes = describeShapes(*call.main);
+    if (layer && layer.getReason())
+      region.reason = *layer.getReason();
+    region.macs +=
+        marker.macs * countRuns(call.ops.front(), /*unknownTrips=*/1);
+    region.weightBytes +=
+        countWeightBytes(call.ops, weights[marker.region], xlen);
+    region.liveBytes = std::max(region.liveBytes, call.liveBytes);
+
+    size_t index = program->markers.size() - 1;
+    Outliner outliner(entry, symbols, layer ? layer.getLoc() : entry.getLoc(),
+                      "region" + Twine(index));
+    func::CallOp op = outliner.outline(call.ops);
+    annotate(outliner.function,
+             WorkAttr::get(&getContext(), marker.macs, countRuns(op), "", ""));
+    marker.function = op.getCallee();
+    OpBuilder builder(op);
+    MarkerOp::create(builder, op.getLoc(), index);
   }
-  if (program.stateBytes != 0) {
-    ArenaFunction reset(entry, symbols, entry.getLoc(), "reset_state");
-    for (auto alloc : entry.getOps<memref::AllocOp>())
-      if (alloc->hasAttr(kStateAttr))
-        reset.appendReset(alloc);
-    program.resetFunction = reset.getName();
-  }
-  symbols.erase(entry);
-  setProgramInfo(module, program);
+
+  entry.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa<LayerOp>(op) || (isFree(op) && op->use_empty()))
+      op->erase();
+  });
+  setProgramInfo(module, *program);
 }

@@ -12,12 +12,16 @@ GENERATORS: dict[str, Callable[..., bytes]] = {
     generator.__name__: generator
     for generator in (
         embedded.autoencoder,
+        embedded.concatenation,
+        embedded.float_edged,
         embedded.int16_convolution,
         embedded.inverted_residual,
         embedded.keyword_spotter,
+        embedded.lstm,
         embedded.mobilenet_v2,
         embedded.residual,
         embedded.squeeze_excite,
+        embedded.streaming,
         embedded.temporal_convolution,
         study.alexnet,
         study.cnn,
@@ -32,7 +36,7 @@ GENERATORS: dict[str, Callable[..., bytes]] = {
     )
 }
 
-_MAX_PARAMETER = 4096
+_MAX_PARAMETER = 16384
 
 
 def check_parameters(name: str, parameters: Mapping[str, object]) -> None:

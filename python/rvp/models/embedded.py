@@ -111,3 +111,33 @@ def mobilenet_v2(seed: int = 0, depth: int = 1, width: float = 1.0, size: int = 
             )
     x = net.conv(x, scaled(1280), activation="RELU6")
     return net.finish(_classifier(net, x, scaled(1000)))
+
+
+def lstm(seed: int = 0, steps: int = 20, units: int = 24) -> bytes:
+    """An LSTM over `steps` samples of six sensors, and a label for each step."""
+    net = Network(seed)
+    return net.finish(net.dense(net.lstm(net.input(1, steps, 6), units), 4))
+
+
+def streaming(seed: int = 0, channels: int = 32) -> bytes:
+    """Takes one frame in each run, and keeps the frames that its filters need as state."""
+    net = Network(seed)
+    x = net.conv(net.input(1, 1, 1, 40), channels)
+    for block, frames in enumerate((5, 9, 13)):
+        net.scope = f"block{block}"
+        x = net.depthwise(net.history(x, frames), (frames, 1), 1, "VALID", "NONE")
+        x = net.conv(x, channels)
+    return net.finish(net.sigmoid(net.dense(net.flatten(x), 2)))
+
+
+def float_edged(seed: int = 0) -> bytes:
+    """An int8 classifier whose input and output are float32, as converters leave by default."""
+    net = Network(seed)
+    x = net.conv(net.conv(net.float_input(1, 24, 24, 3), 8, 3, 2), 16, 3, 2)
+    return net.finish(net.dequantize(net.softmax(_classifier(net, x, 4))))
+
+
+def concatenation(seed: int = 0, inputs: int = 16) -> bytes:
+    """Joins the readings of many sensors, each an input of its own."""
+    net = Network(seed)
+    return net.finish(net.concatenate(*(net.input(1, 4) for _ in range(inputs))))

@@ -99,6 +99,17 @@ class Network:
         self._inputs.append(value.tensor)
         return value
 
+    def float_input(self, *shape: int) -> Value:
+        """An input of float32, and the layer that quantises it."""
+        self._inputs.append(self._writer.tensor(self._name("input"), shape, np.float32))
+        real = self.random.uniform(-1, 1, (self._samples, *shape))
+        return self._layer("QUANTIZE", self._inputs[-1:], real, self._range(-1, 1))
+
+    def dequantize(self, x: Value) -> Value:
+        result = self._writer.tensor(self._name("dequantize"), x.shape, np.float32)
+        self._writer.operator("DEQUANTIZE", [x.tensor], [result])
+        return Value(result, x.real)
+
     def constant(self, real: Real) -> Value:
         quantization = self._range(real.min(), real.max())
         limits = np.iinfo(self._dtype)
@@ -224,6 +235,51 @@ class Network:
             "CONCATENATION", inputs, real, parts[0].quantization, "ConcatenationOptions", axis=-1
         )
 
+    def history(self, x: Value, frames: int) -> Value:
+        """Returns the last `frames` rows of `x` that the runs so far have seen."""
+        real = np.concatenate([np.roll(x.real, age, 0) for age in range(frames)], 2)
+        shape = (1, frames - 1, *x.shape[2:])
+        past = self._writer.tensor(
+            self._name("state"), shape, self._dtype, x.quantization, variable=True
+        )
+        window = self._layer(
+            "CONCATENATION", [past, x.tensor], real, x.quantization, "ConcatenationOptions", axis=1
+        )
+        inputs = [window.tensor, self._indices([0, 1, 0, 0]), self._indices(shape)]
+        self._writer.operator("SLICE", inputs, [past])
+        return window
+
+    def lstm(self, x: Value, units: int) -> Value:
+        """Takes a batch of sequences to the hidden state after each step."""
+        batch, steps, depth = x.shape
+
+        def gates(depth: int) -> list[Tensor]:
+            scale = Quantization.per_tensor(_stable(0.02 / depth**0.5))
+            return [
+                self._writer.constant(
+                    self._name("weights"), self._weights((units, depth), 0), scale
+                )
+                for _ in range(4)
+            ]
+
+        def state(dtype: DTypeLike, scale: Quantization) -> Tensor:
+            name = self._name("state")
+            return self._writer.tensor(name, (batch, units), dtype, scale, variable=True)
+
+        biases = [self._indices(self.random.randint(-999, 999, units).tolist()) for _ in range(4)]
+        hidden = self._range(-1, 1)
+        states = state(self._dtype, hidden), state(np.int16, Quantization.per_tensor(2**-11))
+        weights = [*gates(depth), *gates(units)]
+        return self._layer(
+            "UNIDIRECTIONAL_SEQUENCE_LSTM",
+            [x.tensor, *weights, *[None] * 3, *biases, None, None, *states, *[None] * 4],
+            # Later layers take only their scales from these.
+            self.random.uniform(-0.5, 0.5, (self._samples, batch, steps, units)),
+            hidden,
+            "UnidirectionalSequenceLSTMOptions",
+            fused_activation_function="TANH",
+        )
+
     def _name(self, kind: str) -> str:
         stem = f"{self.scope}/{kind}" if self.scope else kind
         count = self._names[stem] = self._names.get(stem, -1) + 1
@@ -251,7 +307,7 @@ class Network:
     def _layer(
         self,
         operator: str,
-        inputs: Sequence[Tensor],
+        inputs: Sequence[Tensor | None],
         real: Real,
         quantization: Quantization | None = None,
         table: str | None = None,

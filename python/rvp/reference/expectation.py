@@ -85,9 +85,13 @@ def _to_real(layer: Layer, stored: Sequence[Array | None]) -> list[Array | None]
     if layer.op == "CAST":
         return list(stored)
     pairs = zip(layer.inputs, stored, strict=True)
-    return [
+    reals = [
         None if tensor is None or each is None else tensor.to_real(each) for tensor, each in pairs
     ]
+    for position, scales in rules.implied_bias_scales(layer).items():
+        if (bias := reals[position]) is not None:
+            reals[position] = bias * scales
+    return reals
 
 
 def _to_steps(layer: Layer, results: Sequence[Array]) -> list[Array]:

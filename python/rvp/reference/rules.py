@@ -48,6 +48,22 @@ def _has_usual_output(layer: Layer) -> bool:
     return (output.scale, output.zero_point) == (scale, zero_point + 128 * (output.type == "uint8"))
 
 
+def implied_bias_scales(layer: Layer) -> dict[int, Array]:
+    """By position, the scales of the biases that have none: the input's times the weights'."""
+    positions = {"SVDF": [(4, 2, 3)], LSTM: [(0, 1 + gate, 12 + gate) for gate in range(4)]}.get(
+        layer.op, [_WEIGHTED[layer.op]] if layer.op in _WEIGHTED else []
+    )
+    return {
+        bias: layer.input(x).scale * np.array(layer.input(weights).scales)
+        for x, weights, bias in positions
+        if bias < len(layer.inputs)
+        and (tensor := layer.inputs[bias])
+        and not tensor.scales
+        and layer.input(x).scales
+        and layer.input(weights).scales
+    }
+
+
 def _bias_is_off(layer: Layer, x: int, weights: int, bias: int, step: float) -> bool:
     tensor = layer.inputs[bias] if bias < len(layer.inputs) else None
     if tensor is None or not tensor.data or not tensor.scales:

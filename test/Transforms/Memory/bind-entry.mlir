@@ -1,12 +1,10 @@
 // RUN: rvp-opt %s --split-input-file --verify-diagnostics --rvp-bind-entry | FileCheck %s
 
-// CHECK-LABEL: func.func @main()
-// CHECK-SAME: rvp.inputs = [{rvp.name = "x", type = tensor<2xi64>}, {type = tensor<f32>}]
-// CHECK-SAME: rvp.outputs = [{type = tensor<f32>}, {type = tensor<2xi64>}]
-// CHECK-DAG: memref.alloc() {rvp.input = 0 : i64} : memref<2xi64>
-// CHECK-DAG: memref.alloc() {rvp.input = 1 : i64} : memref<f32>
-// CHECK-DAG: memref.alloc() {rvp.output = 0 : i64} : memref<f32>
-// CHECK-DAG: memref.alloc() {rvp.output = 1 : i64} : memref<2xi64>
+// CHECK-LABEL: func.func @main(
+// CHECK-SAME: memref<2xi64> {rvp.name = "x", rvp.port = #rvp.port<role = input>}
+// CHECK-SAME: memref<f32> {rvp.port = #rvp.port<role = input>}
+// CHECK-SAME: memref<f32> {rvp.port = #rvp.port<role = output>}
+// CHECK-SAME: memref<2xi64> {rvp.port = #rvp.port<role = output>}) {
 // CHECK-DAG: arith.trunci
 // CHECK-DAG: arith.extsi
 // CHECK: return{{$}}
@@ -17,11 +15,11 @@ func.func @main(%x: tensor<2xi48> {rvp.name = "x"}, %y: f32) -> (f32, tensor<2xi
 // -----
 
 // The state is overwritten only once its old value has been read.
-// CHECK-LABEL: func.func @stateful()
-// CHECK: %[[STATE:.*]] = memref.alloc() {rvp.state = dense<5> : tensor<2xi8>}
+// CHECK-LABEL: func.func @stateful(
+// CHECK-SAME: %[[STATE:arg2]]: memref<2xi8> {rvp.port = #rvp.port<role = state, initial = dense<5> : tensor<2xi8>>}
 // CHECK: %[[OLD:.*]] = bufferization.to_tensor %[[STATE]] restrict :
 // CHECK: linalg.add ins(%[[OLD]],
-// CHECK-NEXT: materialize_in_destination {{.*}} in writable %[[STATE]]
+// CHECK: materialize_in_destination {{.*}} in writable %[[STATE]]
 !t = tensor<2xi8>
 ml_program.global private mutable @state(dense<5> : !t) : !t
 func.func @stateful(%x: !t) -> !t {

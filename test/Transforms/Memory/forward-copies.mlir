@@ -9,8 +9,7 @@
 !m = memref<2x4xi8>
 !left = memref<2x4xi8, strided<[8, 1]>>
 !right = memref<2x4xi8, strided<[8, 1], offset: 4>>
-func.func @into_concatenation(%x: !m) {
-  %both = memref.alloc() {rvp.output = 0} : memref<2x8xi8>
+func.func @into_concatenation(%x: !m, %both: memref<2x8xi8> {rvp.port = #rvp.port<role = output>}) {
   %a = memref.alloc() : !m
   %b = memref.alloc() : !m
   linalg.add ins(%x, %x : !m, !m) outs(%a : !m)
@@ -27,8 +26,7 @@ func.func @into_concatenation(%x: !m) {
 // CHECK-LABEL: @target_still_read
 // CHECK: memref.copy
 !m = memref<4xi8>
-func.func @target_still_read(%x: !m) {
-  %state = memref.alloc() {rvp.state = dense<0> : tensor<4xi8>} : !m
+func.func @target_still_read(%x: !m, %state: !m {rvp.port = #rvp.port<role = state, initial = dense<0> : tensor<4xi8>>}) {
   %next = memref.alloc() : !m
   linalg.add ins(%x, %x : !m, !m) outs(%next : !m)
   linalg.add ins(%state, %state : !m, !m) outs(%x : !m)
@@ -43,8 +41,7 @@ func.func @target_still_read(%x: !m) {
 // CHECK: memref.copy
 !m = memref<8xi8>
 !left = memref<2x4xi8, strided<[8, 1]>>
-func.func @strides_do_not_allow_it(%x: !m) {
-  %both = memref.alloc() {rvp.output = 0} : memref<2x8xi8>
+func.func @strides_do_not_allow_it(%x: !m, %both: memref<2x8xi8> {rvp.port = #rvp.port<role = output>}) {
   %flat = memref.alloc() : !m
   linalg.add ins(%x, %x : !m, !m) outs(%flat : !m)
   %rows = memref.expand_shape %flat [[0, 1]] output_shape [2, 4] : !m into memref<2x4xi8>

@@ -1,5 +1,6 @@
 rvp_add_unittest(RVPEmitTests
   BudgetTest.cpp
+  CodeGeneratorTest.cpp
   ElementaryTest.cpp
   RuntimeTest.cpp
   LINK RVPDriver)

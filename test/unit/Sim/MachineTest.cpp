@@ -140,7 +140,7 @@ static uint64_t countCycles(ArrayRef<Line> lines, StringRef cpu = "") {
   return whole.getCounts().cycles;
 }
 
-TEST(CycleModel, StallsOnlyTheVeryNextUse) {
+TEST(MachineModel, StallsOnlyTheVeryNextUse) {
   Line load = {"lw", 10, 12, 0}, use = {"add", 11, 10, 0},
        other = {"add", 13, 14, 0};
   EXPECT_EQ(countCycles({load, use}), 3U);
@@ -155,7 +155,7 @@ TEST(CycleModel, StallsOnlyTheVeryNextUse) {
   EXPECT_EQ(countCycles({load, use}, "d45"), 4U);
 }
 
-TEST(CycleModel, ChargesTakenBranchesAndDivides) {
+TEST(MachineModel, ChargesTakenBranchesAndDivides) {
   EXPECT_EQ(countCycles({{"beq", 0, 0, 0, 4}}), 3U);
   EXPECT_EQ(countCycles({{"bne", 0, 0, 0, 4}}), 1U);
   EXPECT_EQ(countCycles({{"jal", 0, 0, 0, 4}}), 3U);

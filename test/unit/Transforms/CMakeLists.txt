@@ -1,4 +1,2 @@
-rvp_add_unittest(GraphTests EvaluatorTest.cpp ScaledSumTest.cpp LINK RVPGraphTransforms)
+rvp_add_unittest(SimplifyTests ScaledSumTest.cpp LINK RVPSimplifyTransforms)
 rvp_add_unittest(MemoryTests ArenaPlannerTest.cpp LINK RVPMemoryTransforms)
-rvp_add_unittest(ContractionTests TileProgramTest.cpp
-  LINK RVPContractionTransforms)

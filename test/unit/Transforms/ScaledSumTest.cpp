@@ -1,8 +1,8 @@
 //===- ScaledSumTest.cpp - Tests of the search for linear forms -----------===//
 
-#include "rvp/Transforms/Graph/ScaledSum.h"
+#include "rvp/Transforms/Simplify/ScaledSum.h"
 
-#include "rvp/Transforms/Graph/Evaluator.h"
+#include "rvp/Analysis/Evaluator.h"
 #include "gtest/gtest.h"
 
 #include <cmath>

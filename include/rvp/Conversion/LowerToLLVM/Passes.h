@@ -4,7 +4,6 @@
 #define RVP_CONVERSION_LOWERTOLLVM_PASSES_H
 
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 namespace rvp {
@@ -12,9 +11,6 @@ namespace rvp {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "rvp/Conversion/LowerToLLVM/Passes.h.inc"
-
-/// Lowers all that `convert-rvp-to-llvm` leaves. The result calls no C library.
-void buildLowerToLLVMPipeline(mlir::OpPassManager &pm);
 
 } // namespace rvp
 

@@ -1,9 +1,10 @@
-//===- Annotations.h - What the pipeline records in the IR ------*- C++ -*-===//
+//===- Annotations.h - Attributes on ops of other dialects ------*- C++ -*-===//
 
 #ifndef RVP_DIALECT_RVP_ANNOTATIONS_H
 #define RVP_DIALECT_RVP_ANNOTATIONS_H
 
 #include "mlir/IR/BuiltinOps.h"
+#include "rvp/Dialect/RVP/RVPAttrs.h"
 #include "rvp/Support/ProgramInfo.h"
 #include "rvp/Target/Target.h"
 
@@ -11,56 +12,48 @@
 
 namespace rvp {
 
-/// On the arguments and results of the entry function. All are optional.
+/// What a model may say of the arguments and results of its entry function.
 constexpr llvm::StringLiteral kNameAttr = "rvp.name";
 constexpr llvm::StringLiteral kScaleAttr = "rvp.scale";
 constexpr llvm::StringLiteral kZeroPointAttr = "rvp.zero_point";
 constexpr llvm::StringLiteral kUnsignedAttr = "rvp.unsigned";
-/// On the entry function: the names of layers whose result may never be stored.
-constexpr llvm::StringLiteral kUnfinishedAttr = "rvp.unfinished";
 
-/// On an op that computes: its multiply-accumulates, its register tile in
-/// words, and why it is not packed. Regions report those of their ops.
-constexpr llvm::StringLiteral kMacsAttr = "rvp.macs";
-constexpr llvm::StringLiteral kTileAttr = "rvp.tile";
-constexpr llvm::StringLiteral kReasonAttr = "rvp.reason";
-/// On a call of a kernel: the bytes of its packed weights.
-constexpr llvm::StringLiteral kWeightBytesAttr = "rvp.weight_bytes";
-/// On a vector.contract whose sum is proved to fit its accumulator.
-constexpr llvm::StringLiteral kBoundedAttr = "rvp.bounded";
-/// On a function that holds register tiles, whose order LLVM must keep.
-constexpr llvm::StringLiteral kKernelAttr = "rvp.kernel";
-/// On an op whose result holds each byte with its top bit flipped.
-constexpr llvm::StringLiteral kFlippedAttr = "rvp.flipped";
+/// An attribute of the dialect is kept on an op under its own name.
+template <typename AttrTy>
+AttrTy getAnnotation(mlir::Operation *op) {
+  return op->getAttrOfType<AttrTy>(AttrTy::name);
+}
+
+template <typename AttrTy>
+void annotate(mlir::Operation *op, AttrTy attr) {
+  op->setDiscardableAttr(AttrTy::name, attr);
+}
+
+bool hasFlag(mlir::Operation *op, Flag flag);
+void setFlag(mlir::Operation *op, Flag flag);
 
 /// What every pass may ask about the code to produce.
 struct CodegenOptions {
   Target target;
   bool packed = false;
-  bool optimizeSize = false;
+  Optimize optimize = Optimize::Speed;
   bool preserveInputs = false;
+  /// In bytes; 0 is no budget.
+  int64_t maxFlash = 0;
+  int64_t maxRam = 0;
 };
 
-/// Returns the `rvp.target` attribute of the module round `op`. A module
-/// without one is packed code for the default target.
+/// Reads the `rvp.target` of the module round `op`. A module without one is
+/// packed code for the default target.
 CodegenOptions getCodegenOptions(mlir::Operation *op);
 void setCodegenOptions(mlir::ModuleOp module, const CodegenOptions &options);
 
-/// Returns the `rvp.program` attribute, or nothing if it is absent or damaged.
+/// Reads the module's `rvp.program`, if it has one.
 std::optional<ProgramInfo> getProgramInfo(mlir::ModuleOp module);
 void setProgramInfo(mlir::ModuleOp module, const ProgramInfo &info);
 
-/// A layer of the source model. An op's location says which it belongs to, as
-/// `loc("model/conv"("CONV_2D"(...)))`.
-struct Layer {
-  mlir::StringAttr name;
-  mlir::StringAttr op;
-};
-
-mlir::Location getLayerLoc(llvm::StringRef name, llvm::StringRef op,
-                           mlir::Location source);
-/// Returns the distinct layers in `loc`; a fused location has several.
-llvm::SmallVector<Layer> getLayers(mlir::Location loc);
+/// What `rvp.marker` is a call of in the LLVM dialect. It takes the index.
+constexpr llvm::StringLiteral kMarkerFunction = "rvp.marker";
 
 } // namespace rvp
 

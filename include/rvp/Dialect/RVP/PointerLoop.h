@@ -7,13 +7,6 @@
 
 namespace rvp {
 
-/// Builds a loop that passes `state` through `body` until the pointer at
-/// `counter` in it equals `end`, tested at the bottom. Returns the last state.
-mlir::ValueRange buildLoopUntil(
-    mlir::OpBuilder &builder, mlir::Location loc, mlir::ValueRange state,
-    size_t counter, mlir::Value end,
-    llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::ValueRange)> body);
-
 /// A pointer, and the bytes by which each trip of a loop moves it.
 struct Cursor {
   mlir::Value pointer;
@@ -25,9 +18,9 @@ struct Cursor {
 using LoopBodyFn = llvm::function_ref<llvm::SmallVector<mlir::Value>(
     mlir::ValueRange pointers, mlir::ValueRange carried)>;
 
-/// Builds a loop of `trips` trips, at least one, that tests at the bottom
-/// whether the first moving cursor has reached its end. One trip needs no loop.
-/// Moves `cursors` past the last trip and returns the last carried values.
+/// Builds an `rvp.loop` of `trips` trips, at least one, or for one just the
+/// body. Moves `cursors` past the last trip and returns the last carried
+/// values.
 llvm::SmallVector<mlir::Value>
 buildPointerLoop(mlir::OpBuilder &builder, mlir::Location loc, int64_t trips,
                  llvm::MutableArrayRef<Cursor> cursors,

@@ -14,13 +14,20 @@ def RVP_Dialect : Dialect {
     The dialect says what is computed, not by which instruction: only the
     lowering to LLVM knows the generation of P. It has three kinds of op.
 
-    - `rvp.conv` is a whole integer contraction with what follows it fused in.
-    - Address ops give loops pointers and constant offsets, which is what the
+    - Network ops mark layers, and `rvp.conv` is a whole integer contraction
+      with what follows it fused in.
+    - Kernel ops give loops pointers and constant offsets, which is what the
       ISA has. A memref and an index would cost a register and an add more.
     - Register ops work on `i32` or on a vector that is one register wide.
   }];
   let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+  let extraClassDeclaration = [{
+    void registerAttributes();
+  }];
 }
 
 def RVP_Pointer : TypeDef<RVP_Dialect, "Pointer"> {

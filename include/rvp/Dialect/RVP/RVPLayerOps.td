@@ -7,13 +7,76 @@ include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-include "rvp/Dialect/RVP/RVPBase.td"
+include "rvp/Dialect/RVP/RVPAttrs.td"
 
 class RVP_Sizes<int count> : ConfinedAttr<DenseI64ArrayAttr,
     [DenseArrayCount<count>, DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>;
 
 def RVP_Buffer : AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef], "",
                            "::mlir::ShapedType">;
+
+def RVP_Profile : Resource<"::rvp::ProfileResource">;
+
+def RVP_LayerOp : RVP_Op<"layer", [MemoryEffects<[MemWrite<RVP_Profile>]>]> {
+  let summary = "start of the ops of one layer of the model";
+  let description = [{
+    The ops up to the next `rvp.layer` belong to this layer. A rewrite builds
+    new ops where the old ones stood, so they stay in it. Ops with one `id` are
+    parts of one layer, as before and after a loop.
+
+    `into` is the layer that some of the work was fused into. Such a layer, and
+    a `partial` one, does not leave its result in memory. `reason` says why a
+    sum in it is no `rvp.conv`, and `liveBytes` how much of the arena is in use.
+
+    ```mlir
+    rvp.layer 3 "block1/conv" "CONV_2D" into 4
+    ```
+  }];
+  let arguments = (ins I64Attr:$id, StrAttr:$name, StrAttr:$kind,
+      OptionalAttr<I64Attr>:$into, UnitAttr:$partial,
+      OptionalAttr<StrAttr>:$reason, OptionalAttr<I64Attr>:$liveBytes);
+  let assemblyFormat = [{
+    $id $name $kind (`into` $into^)? (`partial` $partial^)? attr-dict
+  }];
+  let builders = [OpBuilder<(ins "int64_t":$id, "::mlir::StringAttr":$name,
+                                 "::mlir::StringAttr":$kind), [{
+    build($_builder, $_state, $_builder.getI64IntegerAttr(id), name, kind,
+          /*into=*/nullptr, /*partial=*/nullptr, /*reason=*/nullptr,
+          /*liveBytes=*/nullptr);
+  }]>];
+  let hasCanonicalizeMethod = 1;
+}
+
+def RVP_MarkerOp : RVP_Op<"marker", [MemoryEffects<[MemWrite<RVP_Profile>]>]> {
+  let summary = "a place from which a profile charges a region";
+  let description = [{
+    `index` picks one of the `markers` of the module's `rvp.program`.
+  }];
+  let arguments = (ins I64Attr:$index);
+  let assemblyFormat = "$index attr-dict";
+  let hasVerifier = 1;
+}
+
+def RVP_RequantizeOp : RVP_Op<"requantize", [Pure]> {
+  let summary = "`value * multiplier / 2^shift`, rounded";
+  let description = [{
+    The product is exact, and `shift` is from 0 to 62. `single` rounds ties
+    upward. `double` first adds 2^30 with the sign of `value` if `shift` is over
+    31, which gives TFLite's two roundings. The result is cut to its type.
+
+    ```mlir
+    %y = rvp.requantize double %sum, %m, %s : (i32, i32, i8) -> i32
+    ```
+  }];
+  let arguments = (ins AnySignlessInteger:$value,
+      AnySignlessInteger:$multiplier, AnySignlessInteger:$shift,
+      RVP_RoundingAttr:$rounding);
+  let results = (outs AnySignlessInteger:$result);
+  let assemblyFormat = [{
+    $rounding $value `,` $multiplier `,` $shift attr-dict `:`
+    functional-type(operands, results)
+  }];
+}
 
 def RVP_ConvOp : RVP_Op<"conv", [
     DestinationStyleOpInterface, IsolatedFromAbove, SingleBlock,
@@ -35,6 +98,9 @@ def RVP_ConvOp : RVP_Op<"conv", [
     a sum over a window has weights of 1. The linear maps take those five
     coordinates to the dimensions of each operand. Weights that are not constant
     come in the `filter` operand instead.
+
+    On buffers, `plan` says how `rvp-tile` is to cut it, and `inputHasSlack`
+    that a register's worth of bytes after the input may be read.
 
     ```mlir
     %r = rvp.conv %x : tensor<8xi8> into %empty : tensor<2xi32> {
@@ -61,7 +127,8 @@ def RVP_ConvOp : RVP_Op<"conv", [
     ArrayAttr:$parameters,
     DefaultValuedAttr<SI64Attr, "0">:$inputZeroPoint,
     DefaultValuedAttr<SI64Attr, "0">:$filterZeroPoint,
-    UnitAttr:$inputUnsigned, UnitAttr:$filterUnsigned);
+    UnitAttr:$inputUnsigned, UnitAttr:$filterUnsigned, UnitAttr:$inputHasSlack,
+    OptionalAttr<RVP_TilePlanAttr>:$plan);
   let results = (outs Optional<AnyStaticShapeTensor>:$result);
   let regions = (region SizedRegion<1>:$epilogue);
   let assemblyFormat = [{
@@ -78,11 +145,11 @@ def RVP_ConvOp : RVP_Op<"conv", [
   let hasRegionVerifier = 1;
 }
 
-def RVP_YieldOp
-    : RVP_Op<"yield", [Pure, ReturnLike, Terminator, HasParent<"ConvOp">]> {
-  let summary = "the element that an epilogue stores";
-  let arguments = (ins AnyType:$value);
-  let assemblyFormat = "$value attr-dict `:` type($value)";
+def RVP_YieldOp : RVP_Op<"yield", [Pure, ReturnLike, Terminator,
+                                   ParentOneOf<["ConvOp", "LoopOp"]>]> {
+  let summary = "the element that an epilogue stores, or what a loop carries";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "($values^ `:` type($values))? attr-dict";
 }
 
 def RVP_LookupOp : RVP_Op<"lookup", [Pure, HasParent<"ConvOp">]> {

@@ -9,12 +9,19 @@
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "rvp/Dialect/RVP/RVPAttrs.h"
 
 namespace rvp {
+
+/// What layers and markers act on, so that no clean-up drops or moves them.
+struct ProfileResource : mlir::SideEffects::Resource::Base<ProfileResource> {
+  llvm::StringRef getName() final { return "profile"; }
+};
 
 /// Whether `type` is a vector of integers that fills 32 or 64 bits.
 bool isRegisterVector(mlir::Type type);

@@ -4,6 +4,7 @@
 #define RVP_DIALECT_RVP_RVPOPS_TD
 
 include "rvp/Dialect/RVP/RVPAddressOps.td"
+include "rvp/Dialect/RVP/RVPKernelOps.td"
 include "rvp/Dialect/RVP/RVPLayerOps.td"
 include "rvp/Dialect/RVP/RVPRegisterOps.td"
 

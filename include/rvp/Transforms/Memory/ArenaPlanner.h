@@ -3,15 +3,13 @@
 #ifndef RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H
 #define RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H
 
+#include "rvp/Analysis/Alignment.h"
 #include "llvm/ADT/ArrayRef.h"
 
 #include <cstdint>
 #include <vector>
 
 namespace rvp {
-
-/// Every offset in the arena is a multiple of this.
-constexpr int64_t kArenaAlignment = 8;
 
 /// RV32 has signed offsets, and RV64 code reaches data within 2 GiB. This
 /// leaves room for the largest model's code and constants beside the arena.

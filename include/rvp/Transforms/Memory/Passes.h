@@ -1,10 +1,9 @@
-//===- Passes.h - Buffers, the arena and regions ----------------*- C++ -*-===//
+//===- Passes.h - Buffers, layouts and the arena ----------------*- C++ -*-===//
 
 #ifndef RVP_TRANSFORMS_MEMORY_PASSES_H
 #define RVP_TRANSFORMS_MEMORY_PASSES_H
 
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 namespace rvp {
@@ -12,12 +11,6 @@ namespace rvp {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "rvp/Transforms/Memory/Passes.h.inc"
-
-/// Gives every tensor a buffer.
-void buildBufferizePipeline(mlir::OpPassManager &pm);
-
-/// Places the buffers in the arena and makes a function of each region.
-void buildRegionPipeline(mlir::OpPassManager &pm);
 
 } // namespace rvp
 

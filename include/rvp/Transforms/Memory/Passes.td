@@ -1,4 +1,4 @@
-//===- Passes.td - Buffers, the arena and regions -------------------------===//
+//===- Passes.td - Buffers, layouts and the arena ----------*- tablegen -*-===//
 
 #ifndef RVP_TRANSFORMS_MEMORY_PASSES_TD
 #define RVP_TRANSFORMS_MEMORY_PASSES_TD
@@ -33,20 +33,19 @@ def AssignDestinations : Pass<"rvp-assign-destinations", "mlir::ModuleOp"> {
 def BindEntry : Pass<"rvp-bind-entry", "mlir::ModuleOp"> {
   let summary = "Turn arguments, results and mutable globals into buffers";
   let description = [{
-    The entry function loses its signature, which `rvp.inputs` and `rvp.outputs`
-    record. Each input and output becomes a `memref.alloc` that carries its
-    position as `rvp.input` or `rvp.output`. Each `ml_program.global` becomes
-    one that carries its first value as `rvp.state`. An integer that C has no
+    Each input, output and `ml_program.global` becomes a memref argument of the
+    entry function, with an `rvp.port` that says which it is. An integer that C has no
     type for, such as `i48`, is held in the next wider one.
   }];
   let dependentDialects = [
     "mlir::arith::ArithDialect", "mlir::bufferization::BufferizationDialect",
     "mlir::linalg::LinalgDialect", "mlir::memref::MemRefDialect",
-    "mlir::tensor::TensorDialect"];
+    "mlir::tensor::TensorDialect",
+                           "rvp::RVPDialect"];
 }
 
-def HoistBuffers : Pass<"rvp-hoist-buffers", "mlir::ModuleOp"> {
-  let summary = "Move every allocation to the top of the entry function";
+def PinBuffers : Pass<"rvp-pin-buffers", "mlir::ModuleOp"> {
+  let summary = "Give each buffer that flows through control one address";
   let description = [{
     A buffer that a loop carries, a branch yields or a select picks is copied
     into a buffer of its own, so that every address is known at compile time. A
@@ -70,36 +69,42 @@ def ExpandCopies : Pass<"rvp-expand-copies", "mlir::ModuleOp"> {
   let dependentDialects = ["mlir::linalg::LinalgDialect"];
 }
 
-def FormRegions : Pass<"rvp-form-regions", "mlir::ModuleOp"> {
-  let summary = "Number the runs of ops that belong to one layer";
+def PlanTiles : Pass<"rvp-plan-tiles", "mlir::ModuleOp"> {
+  let summary = "Choose buffer layouts and register tiles";
   let description = [{
-    Sets `rvp.region` on each op of the entry function that does work. An op
-    without a layer joins the layer that it moves data for, or else is named
-    after itself. A scalar that crosses between regions goes through a buffer.
+    Minimises instructions plus a price for each byte of flash, and changes the
+    price until the estimate fits the budgets. Buffers get their layouts here,
+    with the copies and border fills that those need. The tile is recorded on
+    each `rvp.conv` as its `plan`.
   }];
-  let dependentDialects = ["mlir::memref::MemRefDialect"];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::linalg::LinalgDialect",
+                           "mlir::memref::MemRefDialect",
+                           "rvp::RVPDialect"];
 }
 
 def PlanArena : Pass<"rvp-plan-arena", "mlir::ModuleOp"> {
   let summary = "Give every buffer an offset in the arena";
   let description = [{
-    Sets `rvp.offset` on each allocation and `rvp.live_bytes` on each op that
-    does work. State comes first. The other buffers share the rest by lifetime,
-    and an elementwise result lies over a dying operand of the same layout.
-  }];
-  let dependentDialects = ["mlir::memref::MemRefDialect"];
-}
-
-def OutlineRegions : Pass<"rvp-outline-regions", "mlir::ModuleOp"> {
-  let summary = "Replace the entry function by a function for each region";
-  let description = [{
-    Each function takes the arena, and its buffers are views of that. A further
-    function resets the state. The module attribute `rvp.program` lists them,
-    with the place of each input and output.
+    The entry function then takes only the arena, and each buffer is a view of
+    that. State comes first, and a further function resets it. The other buffers
+    share the rest by lifetime, and an elementwise result lies over a dying
+    operand of the same layout. The module's `rvp.program` gets the place of
+    each input and output.
   }];
   let dependentDialects = [
     "mlir::arith::ArithDialect", "mlir::linalg::LinalgDialect",
-    "mlir::memref::MemRefDialect"];
+    "mlir::memref::MemRefDialect", "rvp::RVPDialect"];
+}
+
+def OutlineRegions : Pass<"rvp-outline-regions", "mlir::ModuleOp"> {
+  let summary = "Make a function of each layer's ops, and mark its call";
+  let description = [{
+    Each function takes the arena and any scalars that it needs. The entry
+    function keeps the loops and branches round layers, and an `rvp.marker`
+    before each call. `rvp.program` gets a region for each layer that does work.
+  }];
+  let dependentDialects = ["rvp::RVPDialect"];
 }
 
 #endif // RVP_TRANSFORMS_MEMORY_PASSES_TD

@@ -1,0 +1,111 @@
+//===- TileProgram.h - Loops and steps of a contraction ---------*- C++ -*-===//
+//
+// A tile program is a kernel before it is IR: cheap enough for the cost model
+// to build hundreds of them, and exact enough that their steps are the
+// instructions. Its weights are symbols, so one program serves every layer of
+// its shape.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RVP_CODEGEN_CONTRACTION_TILEPROGRAM_H
+#define RVP_CODEGEN_CONTRACTION_TILEPROGRAM_H
+
+#include "rvp/Codegen/Contraction/ConvProblem.h"
+#include "rvp/Codegen/Contraction/TilePlan.h"
+
+#include <vector>
+
+namespace rvp {
+
+enum PointerId : uint8_t { kInput, kOutput, kConstants };
+constexpr unsigned kNumPointers = 3;
+
+/// One instruction, or an epilogue. Operands are numbered variables, which a
+/// later step may assign again.
+struct TileOp {
+  enum Kind : uint8_t {
+    /// result = input[address]
+    LoadInput,
+    /// result = the table's slot `slot`, at constants[address]
+    LoadSlot,
+    /// result = halves `lowHalf` of operand 0 and `highHalf` of operand 1
+    Combine,
+    /// result = 0
+    Clear,
+    /// result = operand 0 + operand 1 * operand 2; with no operand 2, the sum
+    Accumulate,
+    /// result = operand 0 + lane `lane` of operand 1, in 64 bits
+    Widen,
+    /// result = the epilogue's register stage of the operands
+    Rescale,
+    /// output[address] = the lane stage of lane `lane` and the other operands
+    Store,
+  };
+
+  Kind kind;
+  PointerId pointer = kInput;
+  uint8_t lane = 0;
+  uint8_t width = 0, lowHalf = 0, highHalf = 0;
+  /// For Accumulate: whether the weights are one of the constants.
+  bool byConstant = false;
+  int32_t slot = -1;
+  int32_t result = -1;
+  llvm::SmallVector<int32_t, 4> operands{};
+  /// From the operand's start, in the first trip of all loops.
+  int64_t address = 0;
+
+  bool accessesMemory() const {
+    return kind == LoadInput || kind == LoadSlot || kind == Store;
+  }
+};
+
+/// Straight-line steps, then the children in order, all `trips` times.
+struct Nest {
+  std::vector<TileOp> steps;
+  std::vector<Nest> children;
+  int64_t trips = 1;
+  /// The bytes by which a trip moves each pointer.
+  std::array<int64_t, kNumPointers> strides{};
+  /// The variables that one trip passes to the next.
+  llvm::SmallVector<int32_t, 0> carried;
+  /// For a reduction loop, the part of the table that a trip moves over.
+  enum Reduction : uint8_t { None, Chunks, Rows } reduction = None;
+};
+
+struct TileCost {
+  double instructions = 0;
+  int64_t codeBytes = 0;
+  int64_t constantBytes = 0;
+};
+
+struct TileProgram {
+  Arithmetic arithmetic;
+  /// One nest for each table.
+  std::vector<Nest> nests;
+  std::vector<WeightTable> tables;
+  int64_t constantBytes = 0;
+  int32_t numVariables = 0;
+};
+
+/// Returns the program of `plan`, or nothing if the plan runs out of registers,
+/// would need a misaligned load, or is too long to be worth its code.
+std::optional<TileProgram> buildTileProgram(const ConvProblem &problem,
+                                            const TilePlan &plan);
+
+/// Returns where `program` reads its constants.
+WeightLayout getWeightLayout(const ConvProblem &problem,
+                             const TileProgram &program);
+
+TileCost getCost(const ConvProblem &problem, const TileProgram &program);
+
+/// The registers for accumulators, inputs and constants.
+/// Of those that code may use, three are pointers, one ends the innermost
+/// loop, and one lets a load run ahead of its use.
+constexpr int64_t kTileRegisters = MachineModel::kRegisters - 5;
+
+/// The products of a halfword and a byte, signed or not, that fit in 32 bits.
+constexpr int64_t kMaxNarrowTaps = 256;
+
+} // namespace rvp
+
+#endif // RVP_CODEGEN_CONTRACTION_TILEPROGRAM_H

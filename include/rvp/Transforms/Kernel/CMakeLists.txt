@@ -1,0 +1,1 @@
+rvp_add_passes(Kernel)

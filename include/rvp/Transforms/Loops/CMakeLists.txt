@@ -1,1 +1,0 @@
-rvp_add_passes(Loops)

@@ -1,0 +1,14 @@
+rvp_add_library(RVPKernelTransforms USES_MLIR
+  EmitLoops.cpp
+  FilterPacking.cpp
+  KernelBuilder.cpp
+  LowerLoops.cpp
+  ModuleSymbols.cpp
+  PackWeights.cpp
+  PlacePointers.cpp
+  ReportRegions.cpp
+  Schedule.cpp
+  Tile.cpp
+  WeightPacking.cpp
+
+  LINK RVPContractionCodegen RVPElementwiseCodegen RVPNetworkTransforms)

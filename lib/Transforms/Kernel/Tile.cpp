@@ -1,0 +1,148 @@
+//===- Tile.cpp - Register tiles as kernels -------------------------------===//
+
+#include "KernelBuilder.h"
+#include "ModuleSymbols.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "rvp/Transforms/Kernel/Passes.h"
+
+#include <map>
+
+namespace rvp {
+#define GEN_PASS_DEF_TILE
+#include "rvp/Transforms/Kernel/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+namespace {
+class Tiler {
+public:
+  explicit Tiler(ModuleOp module)
+      : symbols(module), options(getCodegenOptions(module)) {}
+
+  /// Inserts the ops that do the work of `op` before it.
+  LogicalResult rewrite(ConvOp op);
+
+private:
+  func::FuncOp getKernel(ConvOp op, const ConvProblem &problem,
+                         const TilePlan &plan, const TileProgram &program,
+                         size_t numPointers);
+  /// Returns the bytes to the element that `map` gives for all zeros.
+  int64_t getOrigin(TypedValue<ShapedType> buffer, AffineMap map) const {
+    int64_t offset = 0;
+    getByteStrides(map, buffer.getType(), Layout::of(buffer, options.target),
+                   &offset);
+    return offset;
+  }
+
+  ModuleSymbols symbols;
+  CodegenOptions options;
+  /// Layers of one shape share a kernel if their epilogues are the same too.
+  std::map<std::vector<int64_t>, SmallVector<std::pair<ConvOp, func::FuncOp>>>
+      kernels;
+};
+} // namespace
+
+func::FuncOp Tiler::getKernel(ConvOp op, const ConvProblem &problem,
+                              const TilePlan &plan, const TileProgram &program,
+                              size_t numPointers) {
+  std::vector<int64_t> key = problem.getKey();
+  llvm::append_range(key, plan.getKey());
+  llvm::append_range(key, program.arithmetic.constants);
+  llvm::append_values(key, op.getInputUnsigned(), op.getFilterUnsigned(),
+                      problem.inputBytes == 2 && hasBoundedSums(op));
+  auto &candidates = kernels[key];
+  for (auto [other, kernel] : candidates)
+    if (OperationEquivalence::isRegionEquivalentTo(
+            &op.getEpilogue(), &other.getEpilogue(),
+            OperationEquivalence::IgnoreLocations))
+      return kernel;
+  func::FuncOp kernel =
+      symbols.createKernel("kernel", numPointers,
+                           [&](ImplicitLocOpBuilder &builder, ValueRange args) {
+                             buildKernel(builder, op, problem, program, args);
+                           });
+  candidates.push_back({op, kernel});
+  return kernel;
+}
+
+/// Returns the buffer of the constants of `op`, in `layout`.
+static Value createWeights(ImplicitLocOpBuilder &builder, ConvOp op,
+                           const WeightLayout &layout) {
+  auto type = MemRefType::get({layout.getBytes()}, builder.getI8Type());
+  WeightLayoutAttr attr = layout.toAttribute(op.getContext());
+  if (!op.getFilter())
+    return PackedWeightsOp::create(
+        builder, type, *op.getWeights(), attr, op.getBias(), op.getParameters(),
+        op.getInputZeroPoint(), op.getFilterZeroPoint());
+
+  Value buffer = memref::AllocOp::create(builder, type);
+  PackFilterOp::create(builder, op.getFilter(), buffer, *op.getFilterMap(),
+                       op.getFilterUnsigned(), attr, op.getBias(),
+                       op.getParameters(), op.getInputZeroPoint(),
+                       op.getFilterZeroPoint());
+  return buffer;
+}
+
+LogicalResult Tiler::rewrite(ConvOp op) {
+  if (!op.getPlan() || !op.hasPureBufferSemantics())
+    return op.emitOpError(
+        "needs buffers and the plan that rvp-plan-tiles records");
+  for (Type type : op->getOperandTypes())
+    if (!ShapedType::isStaticShape(
+            cast<MemRefType>(type).getStridesAndOffset().first))
+      return op.emitOpError("needs static strides, but got ") << type;
+  TilePlan plan = TilePlan::get(op.getPlanAttr());
+  Layout input = Layout::of(op.getInput(), options.target);
+  input.hasSlack = op.getInputHasSlack();
+  ConvProblem problem = withLayouts(describeConv(op, options), op, input,
+                                    Layout::of(op.getOutput(), options.target));
+  std::optional<TileProgram> program = buildTileProgram(problem, plan);
+  if (!program)
+    return op.emitOpError() << "cannot be tiled as " << plan.describe()
+                            << ": it takes too many registers or too much "
+                               "code, or its loads are not aligned";
+
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> reads{
+      op.getInput(),
+      createWeights(builder, op, getWeightLayout(problem, *program))};
+  for (LookupOp lookup : op.getBody()->getOps<LookupOp>())
+    reads.push_back(symbols.createConstant(
+        builder, "table", cast<DenseElementsAttr>(lookup.getTable())));
+  SmallVector<int64_t> offsets(reads.size());
+  offsets.front() = getOrigin(op.getInput(), op.getInputMap());
+  offsets.push_back(getOrigin(op.getOutput(), op.getOutputMap()));
+
+  StringRef reason;
+  if (options.packed && !plan.packed)
+    reason = problem.packed ? "too few products lie side by side to fill a word"
+                            : "P has no dot product for these operands";
+  // A plain sum multiplies nothing.
+  bool isSum = problem.scalar.constants == SmallVector<int64_t, 2>{1};
+  auto work = WorkAttr::get(op.getContext(), isSum ? 0 : problem.getMacs(),
+                            /*runs=*/1, plan.describe(), reason);
+  func::FuncOp kernel = getKernel(op, problem, plan, *program, offsets.size());
+  auto launch = LaunchOp::create(builder, kernel.getName(), reads,
+                                 ValueRange(op.getOutput()), offsets, work);
+  if (hasFlag(op, Flag::Flipped))
+    setFlag(launch, Flag::Flipped);
+  return success();
+}
+
+namespace {
+struct Tile : rvp::impl::TileBase<Tile> {
+  void runOnOperation() override {
+    SmallVector<ConvOp> ops;
+    getOperation().walk([&](ConvOp op) { ops.push_back(op); });
+    Tiler tiler(getOperation());
+    for (ConvOp op : ops)
+      if (failed(tiler.rewrite(op)))
+        return signalPassFailure();
+    for (ConvOp op : ops)
+      op.erase();
+  }
+};
+} // namespace

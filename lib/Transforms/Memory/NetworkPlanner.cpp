@@ -1,0 +1,449 @@
+//===- NetworkPlanner.cpp - Layouts and tiles for a whole function --------===//
+
+#include "NetworkPlanner.h"
+
+#include "rvp/Analysis/Aliasing.h"
+#include "rvp/Analysis/Buffers.h"
+#include "rvp/Analysis/Liveness.h"
+#include "rvp/Analysis/OpCost.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
+
+#include <cmath>
+#include <set>
+
+using namespace mlir;
+using namespace rvp;
+
+/// With no budget, a percent more flash must save this many percent of the
+/// instructions.
+constexpr double kFlashElasticity = 0.12;
+/// Where weights are nearly all of the flash, that would make code free.
+constexpr double kLeastFlashPrice = 0.2;
+/// What optimising for size may multiply the instructions by.
+constexpr double kSizeSlowdown = 1.3;
+/// The RAM that it leaves for rounding buffers up to whole words.
+constexpr int64_t kSizeRamMargin = 64;
+/// Estimates of what other passes add.
+constexpr int64_t kCallBytes = 48;
+constexpr int64_t kLoopBytes = 300;
+constexpr int64_t kFillBytes = 70;
+constexpr int64_t kStackBytes = 192;
+
+static int64_t getBytes(Value buffer) {
+  return int64_t(
+      llvm::alignTo(getBufferBytes(cast<ShapedType>(buffer.getType()), 64), 8));
+}
+
+static int64_t getBytes(Value buffer,
+                        const std::optional<PaddedLayout> &layout) {
+  if (!layout)
+    return getBytes(buffer);
+  return layout->size * getElementBytes(getElementTypeOrSelf(buffer), 64);
+}
+
+//===----------------------------------------------------------------------===//
+// Reading the function
+//===----------------------------------------------------------------------===//
+
+/// Adds to `buffer` what another layout costs `op`. No layer may be slower than
+/// its scalar twin, so an op that gains nothing from P keeps its layout.
+static void addLosses(NetworkPlanner::Buffer &buffer, linalg::GenericOp op) {
+  double trips = countIterations(op);
+  auto hasAny = [&](auto predicate) {
+    return llvm::any_of(*op.getBody(), predicate);
+  };
+  MemRefType type = buffer.value.getType();
+  bool hasFloats = hasAny([](Operation &inner) {
+    return llvm::any_of(inner.getResultTypes(), llvm::IsaPred<FloatType>);
+  });
+  bool clamps = hasAny([](Operation &inner) {
+    return isa<arith::MinSIOp>(inner) &&
+           inner.getResultTypes()[0].isInteger(32);
+  });
+  bool comparesWords =
+      hasAny(llvm::IsaPred<arith::MaxSIOp, arith::MaxUIOp>) &&
+      type.getRank() > 0 &&
+      type.getShape().back() * type.getElementTypeBitWidth() % 32 == 0;
+  buffer.isFree &= !hasFloats && (clamps || comparesWords);
+  buffer.gapLoss += 0.1 * trips;
+  buffer.orderLoss += clamps ? 0.5 * trips : INFINITY;
+}
+
+void NetworkPlanner::findBuffers(func::FuncOp function) {
+  Liveness liveness(function);
+  numSteps = liveness.getNumSteps();
+  DenseMap<Value, size_t> indices;
+  for (auto [value, lifetime] : liveness.getBuffers()) {
+    if (lifetime.empty())
+      continue;
+    indices[value] = buffers.size();
+    Buffer &buffer = buffers.emplace_back();
+    buffer.value = cast<TypedValue<MemRefType>>(value);
+    buffer.first = lifetime.first;
+    buffer.last = lifetime.last;
+    buffer.isFree = value.getDefiningOp() &&
+                    llvm::all_of(value.getUsers(),
+                                 llvm::IsaPred<ConvOp, linalg::GenericOp>);
+    for (Operation *user : value.getUsers())
+      if (auto generic = dyn_cast<linalg::GenericOp>(user);
+          generic &&
+          !(generic.getNumDpsInputs() == 0 && isDataMovement(generic)))
+        addLosses(buffer, generic);
+  }
+  auto find = [&](Value operand) -> std::optional<size_t> {
+    auto entry = indices.find(getRootBuffer(operand));
+    return entry == indices.end() ? std::nullopt : std::optional(entry->second);
+  };
+
+  function.walk([&](linalg::GenericOp generic) {
+    otherFlash += kLoopBytes;
+    if (Value dying = liveness.findOverwritable(generic))
+      buffers[*find(generic.getOutputs().front())].overwrites = find(dying);
+  });
+  for (ConvOp op : collect<ConvOp>(function)) {
+    Contraction &contraction = contractions.emplace_back();
+    contraction.op = op;
+    contraction.step = liveness.getSteps(op).first;
+    contraction.runs = double(countRuns(op));
+    contraction.problem = describeConv(op, options);
+    contraction.layouts = proposeLayouts(op, contraction.problem);
+    if ((contraction.input = find(op.getInput())))
+      buffers[*contraction.input].consumers.push_back(contractions.size() - 1);
+    if ((contraction.output = find(op.getOutput())))
+      buffers[*contraction.output].producer = contractions.size() - 1;
+  }
+}
+
+NetworkPlanner::NetworkPlanner(func::FuncOp function,
+                               const CodegenOptions &options)
+    : options(options) {
+  findBuffers(function);
+  for (auto global :
+       function->getParentOfType<ModuleOp>().getOps<memref::GlobalOp>())
+    otherFlash += getBufferBytes(global.getType(), options.target.xlen);
+
+  std::map<std::vector<int64_t>, int64_t> shapes;
+  for (const Contraction &contraction : contractions)
+    ++shapes[contraction.problem.getKey()];
+  for (Contraction &contraction : contractions)
+    contraction.layersOfShape = shapes[contraction.problem.getKey()];
+}
+
+//===----------------------------------------------------------------------===//
+// Prices
+//===----------------------------------------------------------------------===//
+
+PaddedLayout NetworkPlanner::getLayout(Value operand,
+                                       std::optional<size_t> buffer) {
+  if (buffer && buffers[*buffer].layout)
+    return *buffers[*buffer].layout;
+  PaddedLayout layout;
+  static_cast<Layout &>(layout) = Layout::of(operand, options.target);
+  return layout;
+}
+
+NetworkPlanner::Setting
+NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
+  ConvOp op = contraction.op;
+  ConvProblem problem = contraction.problem;
+  SmallVector<int64_t> shape(op.getInput().getType().getShape());
+  TileCost fills;
+  for (const Box &box : useHalo(op, problem, input, shape)) {
+    int64_t run = box.sizes.back();
+    int64_t stores = run * problem.inputBytes % 4 == 0
+                         ? llvm::divideCeilSigned(run * problem.inputBytes,
+                                                  problem.registerBytes)
+                         : run;
+    int64_t runs = llvm::product_of(box.sizes) / run;
+    fills.instructions += 8 + 1.3 * double(runs * stores);
+    fills.codeBytes += kFillBytes * contraction.layersOfShape;
+  }
+  problem = withLayouts(problem, op, input,
+                        getLayout(op.getOutput(), contraction.output));
+  return {&searches.try_emplace(problem.getKey(), problem).first->second,
+          fills};
+}
+
+Prices NetworkPlanner::getPrices(const Contraction &contraction) const {
+  double price = flashPrice / contraction.runs;
+  return {price / double(contraction.layersOfShape), price};
+}
+
+double NetworkPlanner::getPrice(const Contraction &contraction,
+                                const PaddedLayout &input, bool thorough) {
+  Setting setting = getSetting(contraction, input);
+  Prices prices = getPrices(contraction);
+  TileChoice choice = thorough ? setting.search->optimize(prices)
+                               : setting.search->estimate(prices);
+  return contraction.runs *
+         (prices.getTotal(choice.cost) + prices.getTotal(setting.overhead));
+}
+
+TileCost NetworkPlanner::getCopyCost(const Contraction &contraction,
+                                     const PaddedLayout &target) {
+  ConvOp op = contraction.op;
+  ShapedType type = op.getInput().getType();
+  PaddedLayout source = getLayout(op.getInput(), contraction.input);
+  double each = 2.3;
+  // Rows move as words if they are whole words, or shorter than one.
+  if (!target.order.empty() && source.strides[target.order.back()] == 1) {
+    int64_t row =
+        type.getDimSize(target.order.back()) * contraction.problem.inputBytes;
+    if (row % 4 == 0 || row < 4)
+      each = row < 4 ? 1.1 : 0.65;
+  }
+  return {10 + each * double(type.getNumElements()),
+          kLoopBytes * contraction.layersOfShape, 0};
+}
+
+//===----------------------------------------------------------------------===//
+// Choices at one price
+//===----------------------------------------------------------------------===//
+
+/// Returns the index of the cheapest of `count` options. `getPrice` is asked
+/// for a thorough figure only for the few that come close to the best.
+static size_t pickCheapest(size_t count,
+                           function_ref<double(size_t, bool)> getPrice) {
+  SmallVector<std::pair<double, size_t>> ranked;
+  for (size_t i = 0; i < count; ++i)
+    ranked.push_back({getPrice(i, false), i});
+  llvm::sort(ranked);
+  double bound = 1.06 * ranked.front().first;
+  ranked.truncate(std::min<size_t>(count, 3));
+  llvm::erase_if(ranked, [&](auto option) { return option.first > bound; });
+  if (ranked.size() > 1)
+    for (auto &[price, index] : ranked)
+      price = getPrice(index, true);
+  return llvm::min_element(ranked)->second;
+}
+
+void NetworkPlanner::chooseLayout(Buffer &buffer) {
+  Layout dense = Layout::of(buffer.value, options.target);
+  std::vector<std::optional<PaddedLayout>> choices(1);
+  for (size_t consumer : buffer.consumers)
+    for (const PaddedLayout &layout : contractions[consumer].layouts)
+      if (layout.strides != dense.strides || layout.hasSlack ||
+          getBytes(buffer.value, layout) != getBytes(buffer.value))
+        choices.emplace_back(layout);
+
+  buffer.layout =
+      choices[pickCheapest(choices.size(), [&](size_t i, bool thorough) {
+        buffer.layout = choices[i];
+        double price =
+            buffer.ramPrice *
+            double(getBytes(buffer.value, choices[i]) - getBytes(buffer.value));
+        if (choices[i] && !dense.strides.empty())
+          price += choices[i]->strides.back() != 1        ? buffer.orderLoss
+                   : choices[i]->strides != dense.strides ? buffer.gapLoss
+                                                          : 0;
+        for (size_t index : buffer.consumers) {
+          Contraction &consumer = contractions[index];
+          price +=
+              i == 0 && mayCopy(consumer)
+                  ? chooseCopy(consumer)
+                  : getPrice(consumer, getLayout(buffer.value, consumer.input),
+                             thorough);
+        }
+        // The producer's own input is yet to be chosen, so assume the plainest.
+        if (buffer.producer) {
+          Contraction &producer = contractions[*buffer.producer];
+          price += getPrice(producer, producer.layouts.front());
+        }
+        return price;
+      })];
+}
+
+/// A contraction stores any layout for less than a copy costs, but only one.
+bool NetworkPlanner::mayCopy(const Contraction &contraction) const {
+  const Buffer *input =
+      contraction.input ? &buffers[*contraction.input] : nullptr;
+  return !input || !input->isFree || !input->producer ||
+         input->consumers.size() > 1;
+}
+
+/// Returns the price of the contraction with the copy that it chose, if any.
+double NetworkPlanner::chooseCopy(Contraction &contraction) {
+  Value input = contraction.op.getInput();
+  auto getOptionPrice = [&](size_t i, bool thorough) {
+    if (i == 0)
+      return getPrice(contraction, getLayout(input, contraction.input),
+                      thorough);
+    const PaddedLayout &layout = contraction.layouts[i - 1];
+    return getPrice(contraction, layout, thorough) +
+           contraction.runs * getPrices(contraction)
+                                  .getTotal(getCopyCost(contraction, layout)) +
+           contraction.ramPrice * double(getBytes(input, layout));
+  };
+  size_t choice = pickCheapest(contraction.layouts.size() + 1, getOptionPrice);
+  contraction.copy.reset();
+  if (choice > 0)
+    contraction.copy = contraction.layouts[choice - 1];
+  return getOptionPrice(choice, false);
+}
+
+void NetworkPlanner::chooseLayouts() {
+  // Last to first: a layout is chosen when its readers' results have theirs.
+  for (Contraction &contraction : llvm::reverse(contractions)) {
+    Buffer *input = contraction.input ? &buffers[*contraction.input] : nullptr;
+    if (input && input->isFree &&
+        &contractions[input->consumers.front()] == &contraction)
+      chooseLayout(*input);
+  }
+  for (Contraction &contraction : contractions)
+    if (mayCopy(contraction))
+      chooseCopy(contraction);
+}
+
+std::vector<int64_t> NetworkPlanner::getRamUse() const {
+  std::vector<int64_t> use(2 * numSteps + 1);
+  auto add = [&](int64_t first, int64_t last, int64_t bytes) {
+    use[first] += bytes;
+    use[std::max(first, last) + 1] -= bytes;
+  };
+  for (const Buffer &buffer : buffers) {
+    int64_t first = 2 * buffer.first + 1, last = 2 * buffer.last + 1;
+    if (buffer.overwrites && !buffer.layout &&
+        !buffers[*buffer.overwrites].layout)
+      first = std::min(first + 1, last);
+    for (size_t consumer : buffer.consumers)
+      if (contractions[consumer].copy &&
+          contractions[consumer].step == buffer.last)
+        --last;
+    add(first, last, getBytes(buffer.value, buffer.layout));
+  }
+  for (const Contraction &contraction : contractions) {
+    ConvOp op = contraction.op;
+    if (contraction.copy)
+      add(2 * contraction.step, 2 * contraction.step + 1,
+          getBytes(op.getInput(), contraction.copy));
+    if (op.getFilter())
+      add(2 * contraction.step, 2 * contraction.step + 1,
+          getBytes(Value(op.getFilter())));
+  }
+  std::partial_sum(use.begin(), use.end(), use.begin());
+  return use;
+}
+
+/// Raises the price of each choice that adds bytes where they pass the limit.
+bool NetworkPlanner::raiseRamPrices() {
+  std::vector<int64_t> use = getRamUse();
+  bool raised = false;
+  auto raiseIfOver = [&](int64_t first, int64_t last, double &price) {
+    if (price >= maxRamPrice ||
+        *std::max_element(&use[2 * first], &use[2 * last + 2]) <= ramLimit)
+      return;
+    price = std::max(4 * price, 0.25);
+    raised = true;
+  };
+  for (Buffer &buffer : buffers)
+    if (getBytes(buffer.value, buffer.layout) > getBytes(buffer.value))
+      raiseIfOver(buffer.first, buffer.last, buffer.ramPrice);
+  for (Contraction &contraction : contractions)
+    if (contraction.copy)
+      raiseIfOver(contraction.step, contraction.step, contraction.ramPrice);
+  return raised;
+}
+
+NetworkPlanner::Totals NetworkPlanner::choose(double price) {
+  flashPrice = price;
+  do
+    chooseLayouts();
+  while (raiseRamPrices());
+
+  Totals totals{0, otherFlash};
+  std::set<std::pair<TileSearch *, TilePlan::Key>> kernels;
+  for (Contraction &contraction : contractions) {
+    Setting setting = getSetting(
+        contraction, contraction.copy.value_or(getLayout(
+                         contraction.op.getInput(), contraction.input)));
+    contraction.tile = setting.search->optimize(getPrices(contraction));
+    TileCost cost = contraction.tile.cost;
+    if (!kernels.insert({setting.search, contraction.tile.plan.getKey()})
+             .second)
+      cost.codeBytes = 0;
+    TileCost copy = contraction.copy
+                        ? getCopyCost(contraction, *contraction.copy)
+                        : TileCost();
+    totals.instructions +=
+        contraction.runs *
+        (cost.instructions + setting.overhead.instructions + copy.instructions);
+    totals.flash += cost.codeBytes + cost.constantBytes + kCallBytes +
+                    (setting.overhead.codeBytes + copy.codeBytes) /
+                        contraction.layersOfShape;
+  }
+  return totals;
+}
+
+//===----------------------------------------------------------------------===//
+// Budgets
+//===----------------------------------------------------------------------===//
+
+/// Returns about the lowest price near `price` at which `isEnough` holds, or
+/// the highest that changes anything.
+static double findPrice(double price, int lowerSteps,
+                        function_ref<bool(double)> isEnough) {
+  constexpr double kStep = 4;
+  constexpr int kRaiseSteps = 10, kBisections = 2;
+  double high = price, low = price;
+  if (isEnough(price)) {
+    do {
+      high = low;
+      if (lowerSteps-- == 0)
+        return high;
+      low /= kStep;
+    } while (isEnough(low));
+  } else {
+    int steps = kRaiseSteps;
+    do {
+      low = high;
+      if (steps-- == 0)
+        return high;
+      high *= kStep;
+    } while (!isEnough(high));
+  }
+  for (int i = 0; i < kBisections; ++i) {
+    double middle = std::sqrt(low * high);
+    (isEnough(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
+void NetworkPlanner::plan() {
+  int64_t maxFlash = options.maxFlash, maxRam = options.maxRam;
+  // The same on both paths, so that their ratio measures P alone.
+  double work = 0;
+  auto bytes = double(otherFlash + (16 << 10));
+  int64_t channels = 0;
+  for (const Contraction &contraction : contractions) {
+    const ConvProblem &p = contraction.problem;
+    work += contraction.runs *
+            (0.4 * double(p.getMacs()) + 6 * double(p.getOutputs()));
+    bytes += double(p.groups * p.channels *
+                    (12 + p.rows.taps * p.columns.taps * p.depth));
+    channels += p.groups * p.channels;
+  }
+  double price = std::max(kFlashElasticity * work / bytes, kLeastFlashPrice);
+
+  // With no budget, layouts may take what an interpreter spends on multipliers,
+  // and any part of a small RAM. Beyond that, a byte must save much.
+  int64_t dense = *llvm::max_element(getRamUse());
+  ramLimit =
+      std::max(dense + 8 * channels, std::min<int64_t>(3 * dense, 20 << 10));
+  if (maxRam > 0)
+    ramLimit = maxRam - kStackBytes;
+  if (options.optimize == Optimize::Size)
+    ramLimit = std::min(ramLimit, dense + kSizeRamMargin);
+  maxRamPrice = maxRam > 0 || options.optimize == Optimize::Size ? 1 << 20 : 4;
+
+  if (options.optimize == Optimize::Size) {
+    double most = kSizeSlowdown * choose(price).instructions;
+    // One step below the price at which the code gets too slow.
+    price = findPrice(price, 0,
+                      [&](double p) { return choose(p).instructions > most; }) /
+            std::sqrt(2.0);
+  }
+  if (maxFlash > 0)
+    price = findPrice(price, options.optimize == Optimize::Size ? 0 : 1,
+                      [&](double p) { return choose(p).flash <= maxFlash; });
+  choose(price);
+}

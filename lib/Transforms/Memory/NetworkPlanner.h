@@ -1,0 +1,101 @@
+//===- NetworkPlanner.h - Layouts and tiles for a function ------*- C++ -*-===//
+
+#ifndef RVP_LIB_TRANSFORMS_MEMORY_NETWORKPLANNER_H
+#define RVP_LIB_TRANSFORMS_MEMORY_NETWORKPLANNER_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "rvp/Codegen/Contraction/InputLayouts.h"
+#include "rvp/Codegen/Contraction/TileSearch.h"
+
+namespace rvp {
+
+/// Chooses the layout of each buffer that a contraction reads, and each
+/// contraction's tile, for the fewest instructions plus a price for each byte.
+class NetworkPlanner {
+public:
+  struct Buffer {
+    mlir::TypedValue<mlir::MemRefType> value;
+    /// The steps of Liveness that use it first and last.
+    int64_t first = 0, last = 0;
+    /// Whether its users let it have another layout.
+    bool isFree = false;
+    /// What its other users lose, in instructions, if it is not row-major, and
+    /// if its last dimension is not the innermost.
+    double gapLoss = 0, orderLoss = 0;
+    /// The buffer that an elementwise op can overwrite to make this one.
+    std::optional<size_t> overwrites;
+    std::optional<size_t> producer;
+    llvm::SmallVector<size_t, 2> consumers;
+    /// The instructions that a byte over its row-major size must save.
+    double ramPrice = 0;
+    /// The choice; nothing for row-major.
+    std::optional<PaddedLayout> layout;
+  };
+
+  struct Contraction {
+    ConvOp op;
+    int64_t step = 0;
+    /// How often it runs in one inference.
+    double runs = 1;
+    ConvProblem problem;
+    std::vector<PaddedLayout> layouts;
+    std::optional<size_t> input, output;
+    /// How many contractions of its shape there are to share its code.
+    int64_t layersOfShape = 1;
+    double ramPrice = 0;
+    /// The choices: the layout of a copy of the input, if any, and the tile.
+    std::optional<PaddedLayout> copy;
+    TileChoice tile;
+  };
+
+  NetworkPlanner(mlir::func::FuncOp function, const CodegenOptions &options);
+
+  /// The estimates stay within the budgets if they can.
+  void plan();
+
+  std::vector<Buffer> buffers;
+  std::vector<Contraction> contractions;
+
+private:
+  /// A contraction on given layouts, with the work that they add.
+  struct Setting {
+    TileSearch *search;
+    TileCost overhead;
+  };
+  struct Totals {
+    double instructions = 0;
+    int64_t flash = 0;
+  };
+
+  void findBuffers(mlir::func::FuncOp function);
+  PaddedLayout getLayout(mlir::Value operand, std::optional<size_t> buffer);
+  Setting getSetting(const Contraction &contraction, PaddedLayout input);
+  Prices getPrices(const Contraction &contraction) const;
+  double getPrice(const Contraction &contraction, const PaddedLayout &input,
+                  bool thorough = false);
+  TileCost getCopyCost(const Contraction &contraction,
+                       const PaddedLayout &target);
+  void chooseLayout(Buffer &buffer);
+  bool mayCopy(const Contraction &contraction) const;
+  double chooseCopy(Contraction &contraction);
+  void chooseLayouts();
+  Totals choose(double price);
+  /// Returns the bytes in use at each step, each in two halves: while the
+  /// input is copied, and while the op runs.
+  std::vector<int64_t> getRamUse() const;
+  bool raiseRamPrices();
+
+  CodegenOptions options;
+  std::map<std::vector<int64_t>, TileSearch> searches;
+  int64_t numSteps = 0;
+  /// The code and constants that the choices do not change.
+  int64_t otherFlash = 0;
+  double flashPrice = 0;
+  int64_t ramLimit = 0;
+  double maxRamPrice = 0;
+};
+
+} // namespace rvp
+
+#endif // RVP_LIB_TRANSFORMS_MEMORY_NETWORKPLANNER_H

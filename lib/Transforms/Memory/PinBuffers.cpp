@@ -1,0 +1,141 @@
+//===- PinBuffers.cpp - One address for each buffer -----------------------===//
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "rvp/Analysis/Aliasing.h"
+#include "rvp/Analysis/Buffers.h"
+#include "rvp/Transforms/Memory/Passes.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_PINBUFFERS
+#include "rvp/Transforms/Memory/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+static LogicalResult checkStatic(Value buffer) {
+  auto type = cast<BaseMemRefType>(buffer.getType());
+  if (type.hasStaticShape())
+    return success();
+  return emitError(buffer.getLoc(),
+                   "dynamic shapes are not supported, but this needs a ")
+         << type;
+}
+
+static Value allocateLike(OpBuilder &builder, Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return memref::AllocOp::create(
+      builder, buffer.getLoc(),
+      MemRefType::get(type.getShape(), type.getElementType()));
+}
+
+/// Gives each buffer that flows through `branch` a fixed home, and copies to it
+/// wherever control flows. What is left of the flow is dead.
+static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
+  RegionBranchSuccessorMapping flow;
+  branch.getSuccessorOperandInputMapping(flow);
+  SmallVector<Operation *> senders{branch};
+  for (Region &region : branch->getRegions())
+    for (Block &block : region)
+      senders.push_back(block.getTerminator());
+
+  OpBuilder builder(branch);
+  DenseMap<Value, Value> homes;
+  DenseSet<Value> isHome;
+  SmallVector<SmallVector<std::pair<OpOperand *, Value>>> moves;
+  for (Operation *sender : senders) {
+    moves.emplace_back();
+    for (OpOperand &operand : sender->getOpOperands()) {
+      SmallVector<Value> receivers = flow.lookup(&operand);
+      if (receivers.empty() || !isa<BaseMemRefType>(operand.get().getType()))
+        continue;
+      if (failed(checkStatic(operand.get())))
+        return failure();
+      auto known = llvm::find_if(
+          receivers, [&](Value receiver) { return homes.contains(receiver); });
+      Value home = known != receivers.end()
+                       ? homes[*known]
+                       : allocateLike(builder, operand.get());
+      isHome.insert(home);
+      for (Value receiver : receivers) {
+        homes[receiver] = home;
+        receiver.replaceAllUsesWith(builder.createOrFold<memref::CastOp>(
+            branch.getLoc(), receiver.getType(), home));
+      }
+      moves.back().emplace_back(&operand, home);
+    }
+  }
+
+  for (auto [sender, sent] : llvm::zip_equal(senders, moves)) {
+    builder.setInsertionPoint(sender);
+    Location loc = branch.getLoc();
+    // The moves happen at once, so one must not see the effect of another.
+    SmallVector<Value> sources;
+    for (auto [operand, home] : sent) {
+      Value source = operand->get();
+      if (source != home && isHome.contains(getRootBuffer(source))) {
+        source = allocateLike(builder, source);
+        memref::CopyOp::create(builder, loc, operand->get(), source);
+      }
+      sources.push_back(source);
+    }
+    for (auto [move, source] : llvm::zip_equal(sent, sources)) {
+      auto [operand, home] = move;
+      if (source != home)
+        memref::CopyOp::create(builder, loc, source, home);
+      operand->set(builder.createOrFold<memref::CastOp>(
+          loc, operand->get().getType(), home));
+    }
+  }
+  return success();
+}
+
+/// Copies the buffer that `select` picks to a fixed home. Canonicalization
+/// makes such ops of branches that only yield.
+static LogicalResult pinSelectedBuffer(arith::SelectOp select) {
+  if (!isa<BaseMemRefType>(select.getType()))
+    return success();
+  if (failed(checkStatic(select)))
+    return failure();
+  IRRewriter rewriter(select);
+  Value home = allocateLike(rewriter, select);
+  auto copyFrom = [&](Value source) {
+    return [=](OpBuilder &body, Location loc) {
+      memref::CopyOp::create(body, loc, source, home);
+      scf::YieldOp::create(body, loc);
+    };
+  };
+  scf::IfOp::create(rewriter, select.getLoc(), select.getCondition(),
+                    copyFrom(select.getTrueValue()),
+                    copyFrom(select.getFalseValue()));
+  rewriter.replaceOp(select, rewriter.createOrFold<memref::CastOp>(
+                                 select.getLoc(), select.getType(), home));
+  return success();
+}
+
+namespace {
+struct PinBuffers : rvp::impl::PinBuffersBase<PinBuffers> {
+  void runOnOperation() override {
+    func::FuncOp entry = getEntryFunction(getOperation());
+    if (!entry)
+      return signalPassFailure();
+    WalkResult pinned = entry.walk([](Operation *op) -> WalkResult {
+      if (auto select = dyn_cast<arith::SelectOp>(op))
+        return pinSelectedBuffer(select);
+      auto branch = dyn_cast<RegionBranchOpInterface>(op);
+      return branch ? pinCarriedBuffers(branch) : success();
+    });
+    if (pinned.wasInterrupted())
+      return signalPassFailure();
+
+    WalkResult checked = entry.walk([](memref::AllocOp alloc) {
+      alloc.removeAlignmentAttr();
+      return WalkResult(checkStatic(alloc));
+    });
+    if (checked.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace

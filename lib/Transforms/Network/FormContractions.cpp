@@ -1,0 +1,193 @@
+//===- FormContractions.cpp - Every integer contraction as one op ---------===//
+
+#include "ContractionMatcher.h"
+#include "ContractionRewrites.h"
+#include "EpilogueFusion.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "rvp/Analysis/ConstantData.h"
+#include "rvp/Analysis/ConvValues.h"
+#include "rvp/Analysis/LinearForm.h"
+#include "rvp/Dialect/RVP/Layers.h"
+#include "rvp/Transforms/Network/Passes.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
+
+namespace rvp {
+#define GEN_PASS_DEF_FORMCONTRACTIONS
+#include "rvp/Transforms/Network/Passes.h.inc"
+} // namespace rvp
+
+using namespace mlir;
+using namespace rvp;
+
+/// Gives `op` the constant weights of `match` in [G, O, KY, KX, C] order, as
+/// signed values.
+static void setWeights(ConvOp op, const ContractionMatch &match) {
+  ArrayRef<int64_t> shape = op.getSizes().drop_front(3);
+  if (!match.filter) {
+    auto type =
+        RankedTensorType::get(shape, IntegerType::get(op.getContext(), 16));
+    op.setWeightsAttr(DenseIntElementsAttr::get(type, int16_t(match.weight)));
+    return;
+  }
+  ConstantReader reader = *ConstantReader::get(match.filter->operand->get());
+  Type element = reader.getType().getElementType();
+  auto [origin, strides] = *getLinearForm(
+      match.filterMap, computeStrides(reader.getType().getShape()));
+  int64_t flip =
+      match.filter->isUnsigned ? -Interval::of(element, false).min : 0;
+
+  ConstantWriter writer(RankedTensorType::get(shape, element));
+  int64_t next = 0;
+  for (int64_t g = 0; g < shape[0]; ++g)
+    for (int64_t o = 0; o < shape[1]; ++o)
+      for (int64_t y = 0; y < shape[2]; ++y)
+        for (int64_t x = 0; x < shape[3]; ++x) {
+          int64_t from = origin + g * strides[0] + o * strides[1] +
+                         y * strides[2] + x * strides[3];
+          for (int64_t c = 0, step = strides[4]; c < shape[4]; ++c)
+            writer.set(next++, reader[from + c * step] ^ flip);
+        }
+  op.setWeightsAttr(cast<DenseIntElementsAttr>(writer.finish()));
+  op.setFilterZeroPoint(match.filter->zeroPoint - flip);
+}
+
+/// Creates the op but for its bias and its epilogue.
+static ConvOp createConv(RewriterBase &rewriter, linalg::GenericOp generic,
+                         const ContractionMatch &match) {
+  SmallVector<Location> locs;
+  for (Operation *pad : match.pads)
+    locs.push_back(pad->getLoc());
+  locs.push_back(generic.getLoc());
+  Location loc = rewriter.getFusedLoc(locs);
+  auto type = cast<RankedTensorType>(generic.getResult(0).getType());
+
+  bool isDynamic =
+      match.filter && !ConstantReader::get(match.filter->operand->get());
+  SmallVector<Value> operands{match.source};
+  if (isDynamic)
+    operands.push_back(match.filter->operand->get());
+  operands.push_back(tensor::EmptyOp::create(rewriter, loc, type.getShape(),
+                                             type.getElementType()));
+  auto op = ConvOp::create(rewriter, loc, TypeRange{type}, operands,
+                           ArrayRef<NamedAttribute>());
+  auto [rows, columns] = match.windows;
+  op.setSizes(match.sizes);
+  op.setInputSize({rows.inputs, columns.inputs});
+  op.setStrides({rows.stride, columns.stride});
+  op.setDilations({rows.dilation, columns.dilation});
+  op.setPadding({rows.padding, columns.padding});
+  op.setInputMap(match.inputMap);
+  op.setOutputMap(match.outputMap);
+  op.setInputUnsigned(match.input.isUnsigned);
+  op.setInputZeroPoint(match.input.zeroPoint);
+  op.setParametersAttr(rewriter.getArrayAttr({}));
+  if (!isDynamic) {
+    setWeights(op, match);
+    return op;
+  }
+  op.setFilterMap(match.filterMap);
+  op.setFilterUnsigned(match.filter->isUnsigned);
+  op.setFilterZeroPoint(match.filter->zeroPoint);
+  return op;
+}
+
+/// Makes `value` the zero point of `op`, so that padding with it adds nothing,
+/// and moves the difference into `bias`.
+static void moveZeroPoint(ConvOp op, int64_t value,
+                          MutableArrayRef<int64_t> bias) {
+  int64_t difference = value - op.getInputZeroPoint();
+  op.setInputZeroPoint(value);
+  ConvWeights weights(op);
+  for (auto [channel, sum] : llvm::enumerate(bias))
+    for (int64_t tap = 0; difference && tap < weights.getNumTaps(); ++tap)
+      sum = int64_t(uint64_t(sum) +
+                    uint64_t(difference * weights.get(int64_t(channel), tap)));
+}
+
+/// Gives `op` its bias, in 32 bits unless `type` is wider and the sums need it.
+/// Fails if a single loop trip could already need more.
+static LogicalResult setBias(RewriterBase &rewriter, ConvOp op,
+                             ArrayRef<int64_t> bias, Type type) {
+  op.setBiasAttr(getChannelAttr(rewriter.getI64Type(), bias));
+  if (type.getIntOrFloatBitWidth() <= 32 || hasBoundedSums(op)) {
+    op.setBiasAttr(getChannelAttr(rewriter.getI32Type(), bias));
+  } else if (getFilterRange(op).getMagnitude() > 255 || op.getInputUnsigned()) {
+    return failure();
+  }
+
+  OpBuilder::InsertionGuard guard(rewriter);
+  Location loc = op.getLoc();
+  Value sum = rewriter
+                  .createBlock(&op.getEpilogue(), {},
+                               op.getBias().getElementType(), loc)
+                  ->getArgument(0);
+  YieldOp::create(rewriter, loc,
+                  convertScalarToDtype(rewriter, loc, sum, type, false));
+  return success();
+}
+
+/// Replaces `generic`, or records on its layer why not.
+static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
+  auto decline = [&](StringRef reason) {
+    if (LayerOp layer = findLayer(generic); layer && !reason.empty())
+      layer.setReason(reason);
+  };
+  std::string reason;
+  std::optional<ContractionMatch> match = matchContraction(generic, reason);
+  if (!match) {
+    linalg::GenericOp merged =
+        reason == kOtherLoopsReason ? mergeBatches(rewriter, generic) : nullptr;
+    if (merged)
+      return formContraction(rewriter, merged);
+    return decline(reason);
+  }
+
+  rewriter.setInsertionPoint(generic);
+  ConvOp op = createConv(rewriter, generic, *match);
+  Value init = generic.getDpsInits().front();
+  std::optional<SmallVector<int64_t>> start =
+      getValuesByChannel(op, init, op.getOutputMap());
+  if (start && op.getFilter() && !llvm::all_equal(*start))
+    start.reset();
+  SmallVector<int64_t> bias =
+      start.value_or(SmallVector<int64_t>(op.getNumChannels()));
+  if (!match->pads.empty())
+    moveZeroPoint(op, match->padValue, bias);
+  if (failed(setBias(rewriter, op, bias, getElementTypeOrSelf(init)))) {
+    rewriter.eraseOp(op);
+    SmallVector<linalg::GenericOp> halves =
+        splitFilterBytes(rewriter, generic, *match);
+    if (halves.empty())
+      return decline("its sums need 64 bits after a few products");
+    for (linalg::GenericOp half : halves)
+      formContraction(rewriter, half);
+    return;
+  }
+  for (Operation *pad : match->pads)
+    recordFusion(pad, op);
+  rewriter.replaceOp(generic,
+                     start ? Value(op.getResult())
+                           : addShifted(rewriter, op.getResult(), 0, init));
+}
+
+namespace {
+struct FormContractions : rvp::impl::FormContractionsBase<FormContractions> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      for (auto generic : collect<linalg::GenericOp>(function))
+        formContraction(rewriter, generic);
+      // Pads and broadcasts that are now dead must not count as users.
+      (void)runRegionDCE(rewriter, function.getBody());
+      for (auto op : collect<ConvOp>(function))
+        while (fuseUser(rewriter, op)) {
+        }
+      (void)runRegionDCE(rewriter, function.getBody());
+    }
+  }
+};
+} // namespace

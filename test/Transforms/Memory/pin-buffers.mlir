@@ -1,0 +1,45 @@
+// RUN: rvp-opt %s --split-input-file --verify-diagnostics --rvp-pin-buffers --canonicalize \
+// RUN:   | FileCheck %s
+
+// CHECK-LABEL: @carried
+// CHECK-NOT:  scf.for
+// CHECK:      %[[HOME:.*]] = memref.alloc
+// CHECK-NEXT: memref.copy %arg0, %[[HOME]]
+// CHECK-NEXT: scf.for %{{[^ ]*}} = %{{[^ ]*}} to %arg1 step %{{[^ ]*}} {
+// CHECK-NEXT:   %[[NEXT:.*]] = memref.alloc
+// CHECK-NEXT:   linalg.add ins(%[[HOME]], %[[HOME]] {{.*}} outs(%[[NEXT]] :
+// CHECK-NEXT:   memref.copy %[[NEXT]], %[[HOME]]
+!m = memref<4xi8>
+func.func @carried(%x: !m, %trips: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %last = scf.for %i = %c0 to %trips step %c1 iter_args(%y = %x) -> !m {
+    %next = memref.alloc() : !m
+    linalg.add ins(%y, %y : !m, !m) outs(%next : !m)
+    scf.yield %next : !m
+  }
+  memref.copy %last, %x : !m to !m
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @selected
+// CHECK:      %[[HOME:.*]] = memref.alloc
+// CHECK-NEXT: scf.if %arg0
+// CHECK-NEXT:   memref.copy %arg1, %[[HOME]]
+// CHECK:        memref.copy %arg2, %[[HOME]]
+// CHECK:      memref.copy %[[HOME]], %arg3
+func.func @selected(%on: i1, %a: memref<4xi8>, %b: memref<4xi8>, %y: memref<4xi8>) {
+  %picked = arith.select %on, %a, %b : memref<4xi8>
+  memref.copy %picked, %y : memref<4xi8> to memref<4xi8>
+  return
+}
+
+// -----
+
+func.func @dynamic(%size: index) {
+  // expected-error @below {{dynamic shapes are not supported, but this needs a 'memref<?xi8>'}}
+  %buffer = memref.alloc(%size) : memref<?xi8>
+  return
+}

@@ -1,0 +1,1 @@
+rvp_add_unittest(AnalysisTests EvaluatorTest.cpp LINK RVPAnalysis)

@@ -1,0 +1,1 @@
+rvp_add_unittest(CodegenTests TileProgramTest.cpp LINK RVPContractionCodegen)
