@@ -75,10 +75,10 @@ static void buildBuffers(OpPassManager &pm, const PipelineOptions &) {
   bufferization::OneShotBufferizePassOptions bufferize;
   bufferize.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(bufferize));
-  // Equal subviews must be one value for a copy between them to fold.
-  pm.addPass(createCSEPass());
-  pm.addPass(createCanonicalizerPass());
   pm.addPass(createPinBuffers());
+  // Equal subviews must be one value for a copy between them to fold.
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createForwardCopies());
   pm.addPass(createExpandCopies());

@@ -12,7 +12,8 @@ import rvp
 TARGETS = ("rv32imc_p0p9", "rv64imafdc_p0p20", "rv32imc", "rv64imc_p0p9", "rv32imc_p0p20")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RVP_PROGRAMS", "40"))))
+# In 528 a branch writes a tensor in place and then yields it.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("RVP_PROGRAMS", "40"))), 528}))
 def test_program(seed):
     text, samples = generate(seed)
     program = rvp.compile(text.encode(), march=TARGETS[seed % 5], flags=["--verify-each"])

@@ -25,7 +25,7 @@ run("from 0, 2 and 5", model, [[2, -1]] * 3, [0, 2, 5])
 # CHECK-NEXT: == growing: 2 [1.0, 2.0, 1.0, 2.0, 1.0, 2.0, 1.0, 2.0]
 run("growing", control_flow.double_repeatedly(), [1, 2])
 
-# CHECK-NEXT: == shapes from the counter: 4 [11.0, 12.0]
+# CHECK-NEXT: == shapes from the counter: 4 [7.0, 8.0]
 run("shapes from the counter", control_flow.add_ranges(4), [1, 2])
 
 # CHECK-NEXT: == state in a branch: {{\[\[}}1.0, 2.0], [1.0, 2.0], [2.0, 4.0]]

@@ -43,9 +43,9 @@ void rvp::recordFusion(Operation *producer, Operation *consumer) {
 }
 
 bool rvp::holdsLayers(Operation *op) {
-  return llvm::any_of(op->getRegions(), [](Region &region) {
-    return !region.getOps<LayerOp>().empty();
-  });
+  return op->getNumRegions() != 0 && op->walk([](LayerOp) {
+                                         return WalkResult::interrupt();
+                                       }).wasInterrupted();
 }
 
 /// Layers must not keep alive a loop or a branch whose results nothing needs.

@@ -1,6 +1,7 @@
 //===- MarkLayers.cpp - From names in locations to rvp.layer --------------===//
 
 #include "PrepareEntry.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "rvp/Analysis/OpCost.h"
@@ -63,6 +64,7 @@ namespace {
 struct MarkLayers : rvp::impl::MarkLayersBase<MarkLayers> {
   void runOnOperation() override {
     int64_t count = 0;
+    latest.clear();
     mark(getOperation().front(), nullptr, count);
     getOperation().walk(markMergingTransposes);
   }
@@ -87,9 +89,14 @@ struct MarkLayers : rvp::impl::MarkLayersBase<MarkLayers> {
       };
       if (!isNamed(current) && isNamed(outer)) {
         current = resume(outer, &op);
+      } else if (LayerOp writer = latest.lookup(name.name);
+                 !isNamed(current) && isNamed(writer) &&
+                 isa<ml_program::GlobalStoreOp>(op)) {
+        current = resume(writer, &op);
+        current.setPartial(true);
       } else if (!isNamed(current)) {
         builder.setInsertionPoint(&op);
-        current =
+        current = latest[name.name] =
             LayerOp::create(builder, op.getLoc(), count++, name.name, name.op);
       }
       if (!needsLayersInside(&op))
@@ -103,6 +110,8 @@ struct MarkLayers : rvp::impl::MarkLayersBase<MarkLayers> {
     if (outer && current.getId() != outer.getId())
       resume(outer, block.getTerminator());
   }
+
+  DenseMap<StringAttr, LayerOp> latest;
 };
 
 } // namespace

@@ -4,8 +4,10 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
+#include "rvp/Analysis/Aliasing.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/OpCost.h"
+#include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Memory/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -172,10 +174,24 @@ listFusedOperators(func::FuncOp entry) {
 }
 
 /// Whether a simulator that stops after `call` finds the layer's result.
-static bool leavesResult(const Call &call) {
+static bool leavesResult(const Call &call, const ProgramInfo &program) {
   LayerOp layer = call.main->layer;
-  return layer && !layer.getPartial() && !layer.getInto() &&
-         isa<func::FuncOp>(layer->getParentOp());
+  Operation *main = call.main->getMainOp();
+  if (!layer || layer.getPartial() || layer.getInto() || !main ||
+      !isa<func::FuncOp>(layer->getParentOp()))
+    return false;
+  // Where nothing needs the result, what is left only updates the state.
+  Value result = getRootBuffer(getResultBuffer(main));
+  auto view = result.getDefiningOp<memref::ViewOp>();
+  auto isOutput = [&](const TensorInfo &output) {
+    return view && getConstantIntValue(view.getByteShift()) == output.offset;
+  };
+  return llvm::any_of(getAccesses(result),
+                      [&](OpOperand *access) {
+                        LayerOp reader = findLayer(access->getOwner());
+                        return reader && reader.getId() != layer.getId();
+                      }) ||
+         llvm::any_of(program.outputs, isOutput);
 }
 
 void OutlineRegions::runOnOperation() {
@@ -212,7 +228,7 @@ void OutlineRegions::runOnOperation() {
     MarkerInfo &marker = program->markers.emplace_back();
     marker.region = known->second;
     marker.macs = countMacs(call.ops);
-    if (leavesResult(call) &&
+    if (leavesResult(call, *program) &&
         (marker.output = describeResult(*call.main, xlen))) {
       marker.output->name = region.name;
       region.output = marker.output;

@@ -31,6 +31,36 @@ static Value allocateLike(OpBuilder &builder, Value buffer) {
       MemRefType::get(type.getShape(), type.getElementType()));
 }
 
+static Value skipCasts(Value buffer) {
+  while (auto cast = buffer.getDefiningOp<memref::CastOp>())
+    buffer = cast.getSource();
+  return buffer;
+}
+
+using Senders = llvm::MapVector<Value, SmallVector<OpOperand *, 2>>;
+
+/// Returns the one buffer from outside `branch` that `receiver` always is, or
+/// null.
+static Value findOnlyOrigin(Operation *branch, Value receiver,
+                            const Senders &senders) {
+  SetVector<Value> seen;
+  seen.insert(receiver);
+  Value origin;
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const auto *found = senders.find(seen[i]);
+    if (found == senders.end()) {
+      if (origin ||
+          branch->isAncestor(Value(seen[i]).getParentRegion()->getParentOp()))
+        return nullptr;
+      origin = seen[i];
+      continue;
+    }
+    for (OpOperand *sent : found->second)
+      seen.insert(skipCasts(sent->get()));
+  }
+  return origin;
+}
+
 /// Gives each buffer that flows through `branch` a fixed home, and copies to it
 /// wherever control flows. What is left of the flow is dead.
 static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
@@ -41,8 +71,18 @@ static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
     for (Block &block : region)
       senders.push_back(block.getTerminator());
 
-  OpBuilder builder(branch);
+  Senders sendersOf;
+  for (Operation *sender : senders)
+    for (OpOperand &operand : sender->getOpOperands())
+      if (isa<BaseMemRefType>(operand.get().getType()))
+        for (Value receiver : flow.lookup(&operand))
+          sendersOf[receiver].push_back(&operand);
   DenseMap<Value, Value> homes;
+  for (Value receiver : llvm::make_first_range(sendersOf))
+    if (Value origin = findOnlyOrigin(branch, receiver, sendersOf))
+      homes[receiver] = origin;
+
+  OpBuilder builder(branch);
   DenseSet<Value> isHome;
   SmallVector<SmallVector<std::pair<OpOperand *, Value>>> moves;
   for (Operation *sender : senders) {
@@ -55,9 +95,13 @@ static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
         return failure();
       auto known = llvm::find_if(
           receivers, [&](Value receiver) { return homes.contains(receiver); });
-      Value home = known != receivers.end()
-                       ? homes[*known]
-                       : allocateLike(builder, operand.get());
+      // What one sender only passes on stays where it is.
+      Value home = skipCasts(operand.get());
+      if (known != receivers.end())
+        home = homes[*known];
+      else if (!isHome.contains(home) ||
+               sendersOf[receivers.front()].size() > 1)
+        home = allocateLike(builder, operand.get());
       isHome.insert(home);
       for (Value receiver : receivers) {
         homes[receiver] = home;
@@ -74,7 +118,7 @@ static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
     // The moves happen at once, so one must not see the effect of another.
     SmallVector<Value> sources;
     for (auto [operand, home] : sent) {
-      Value source = operand->get();
+      Value source = skipCasts(operand->get());
       if (source != home && isHome.contains(getRootBuffer(source))) {
         source = allocateLike(builder, source);
         memref::CopyOp::create(builder, loc, operand->get(), source);
@@ -92,29 +136,6 @@ static LogicalResult pinCarriedBuffers(RegionBranchOpInterface branch) {
   return success();
 }
 
-/// Copies the buffer that `select` picks to a fixed home. Canonicalization
-/// makes such ops of branches that only yield.
-static LogicalResult pinSelectedBuffer(arith::SelectOp select) {
-  if (!isa<BaseMemRefType>(select.getType()))
-    return success();
-  if (failed(checkStatic(select)))
-    return failure();
-  IRRewriter rewriter(select);
-  Value home = allocateLike(rewriter, select);
-  auto copyFrom = [&](Value source) {
-    return [=](OpBuilder &body, Location loc) {
-      memref::CopyOp::create(body, loc, source, home);
-      scf::YieldOp::create(body, loc);
-    };
-  };
-  scf::IfOp::create(rewriter, select.getLoc(), select.getCondition(),
-                    copyFrom(select.getTrueValue()),
-                    copyFrom(select.getFalseValue()));
-  rewriter.replaceOp(select, rewriter.createOrFold<memref::CastOp>(
-                                 select.getLoc(), select.getType(), home));
-  return success();
-}
-
 namespace {
 struct PinBuffers : rvp::impl::PinBuffersBase<PinBuffers> {
   void runOnOperation() override {
@@ -122,8 +143,6 @@ struct PinBuffers : rvp::impl::PinBuffersBase<PinBuffers> {
     if (!entry)
       return signalPassFailure();
     WalkResult pinned = entry.walk([](Operation *op) -> WalkResult {
-      if (auto select = dyn_cast<arith::SelectOp>(op))
-        return pinSelectedBuffer(select);
       auto branch = dyn_cast<RegionBranchOpInterface>(op);
       return branch ? pinCarriedBuffers(branch) : success();
     });

@@ -64,7 +64,10 @@ static bool readsOneByte(GenericOp op) {
 
 /// A function of one byte is likely to end as a table.
 static double estimateFinalCost(GenericOp op, const CodegenOptions &options) {
-  double cost = estimateCost(*op.getBody(), options).instructions;
+  // A call holds few registers, however long it takes.
+  Cost whole = estimateCost(*op.getBody(), options);
+  double cost =
+      std::min(whole.instructions, whole.bytes / Cost::straight(1).bytes);
   return readsOneByte(op) ? std::min(cost, 3.0) : cost;
 }
 

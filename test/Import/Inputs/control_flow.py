@@ -64,11 +64,12 @@ def double_repeatedly(*, given_at_run_time: bool = False) -> bytes:
 
 
 def add_ranges(turns: int) -> bytes:
-    """Adds the sum of 0 to `count` in each turn, through a tensor of that length."""
+    """Adds `count` in each turn, through a RANGE, which needs constant bounds."""
 
     def step(m: Model, count: Tensor, x: Tensor) -> Tensor:
-        numbers = m.op("RANGE", [count, m.values(-1), m.values(-1)], m.plain(0, dtype=np.int32))
-        total = m.op("SUM", [m.op("CAST", [numbers], m.plain(0)), m.values(0)], m.plain())
+        following = m.op("ADD", [count, m.values(1)], m.plain(dtype=np.int32))
+        numbers = m.op("RANGE", [count, following, m.values(1)], m.plain(1, dtype=np.int32))
+        total = m.op("SUM", [m.op("CAST", [numbers], m.plain(1)), m.values(0)], m.plain())
         return m.op("ADD", [x, total], m.plain(2))
 
     return repeated(step, turns)

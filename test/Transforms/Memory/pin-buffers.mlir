@@ -24,15 +24,32 @@ func.func @carried(%x: !m, %trips: index) {
 
 // -----
 
-// CHECK-LABEL: @selected
+// The copy comes after the last write, and a buffer that only goes round a loop
+// needs none.
+// CHECK-LABEL: @branch
 // CHECK:      %[[HOME:.*]] = memref.alloc
 // CHECK-NEXT: scf.if %arg0
 // CHECK-NEXT:   memref.copy %arg1, %[[HOME]]
-// CHECK:        memref.copy %arg2, %[[HOME]]
+// CHECK-NEXT: else
+// CHECK-NEXT:   scf.for
+// CHECK-NEXT:     linalg.add {{.*}} outs(%arg2 :
+// CHECK-NEXT:   }
+// CHECK-NEXT:   memref.copy %arg2, %[[HOME]]
 // CHECK:      memref.copy %[[HOME]], %arg3
-func.func @selected(%on: i1, %a: memref<4xi8>, %b: memref<4xi8>, %y: memref<4xi8>) {
-  %picked = arith.select %on, %a, %b : memref<4xi8>
-  memref.copy %picked, %y : memref<4xi8> to memref<4xi8>
+!m = memref<4xi8>
+func.func @branch(%on: i1, %a: !m, %b: !m, %y: !m, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %picked = scf.if %on -> !m {
+    scf.yield %a : !m
+  } else {
+    %last = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %b) -> !m {
+      linalg.add ins(%a, %sum : !m, !m) outs(%sum : !m)
+      scf.yield %sum : !m
+    }
+    scf.yield %last : !m
+  }
+  memref.copy %picked, %y : !m to !m
   return
 }
 

@@ -47,9 +47,10 @@ def BindEntry : Pass<"rvp-bind-entry", "mlir::ModuleOp"> {
 def PinBuffers : Pass<"rvp-pin-buffers", "mlir::ModuleOp"> {
   let summary = "Give each buffer that flows through control one address";
   let description = [{
-    A buffer that a loop carries, a branch yields or a select picks is copied
-    into a buffer of its own, so that every address is known at compile time. A
-    buffer of dynamic size is refused.
+    A buffer that a loop carries or a branch yields is copied into a buffer of
+    its own, so that every address is known at compile time. That is right only
+    straight after bufferization, while nothing writes a buffer once it has been
+    yielded. A buffer of dynamic size is refused.
   }];
   let dependentDialects = ["mlir::memref::MemRefDialect",
                            "mlir::scf::SCFDialect"];
