@@ -39,6 +39,7 @@ _start:
 	csrw fcsr, zero
 	.endif
 	lla sp, .Lstack_end
+	set_memories
 	lla a0, rvp_arena
 	call_reset
 

@@ -2,6 +2,7 @@
 
 #include "rvp/Analysis/Alignment.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "rvp/Analysis/Aliasing.h"
@@ -25,6 +26,22 @@ static Alignment operator*(Alignment a, Alignment b) {
   return {modulus, (a.remainder * b.remainder) & (modulus - 1)};
 }
 
+static Alignment getAffineAlignment(AffineExpr expr, unsigned numDims,
+                                    ArrayRef<Alignment> operands) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return exactly(constant.getValue());
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return operands[dim.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return operands[numDims + symbol.getPosition()];
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  Alignment lhs = getAffineAlignment(binary.getLHS(), numDims, operands),
+            rhs = getAffineAlignment(binary.getRHS(), numDims, operands);
+  if (expr.getKind() == AffineExprKind::Add)
+    return lhs + rhs;
+  return expr.getKind() == AffineExprKind::Mul ? lhs * rhs : Alignment();
+}
+
 static Alignment getIndexAlignment(OpFoldResult index, int depth = 8) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return exactly(*constant);
@@ -36,6 +53,10 @@ static Alignment getIndexAlignment(OpFoldResult index, int depth = 8) {
   };
   if (scf::ForOp loop = scf::getForInductionVarOwner(value))
     return of(loop.getLowerBound()) + of(loop.getStep()) * Alignment();
+  if (auto apply = value.getDefiningOp<affine::AffineApplyOp>())
+    return getAffineAlignment(apply.getAffineMap().getResult(0),
+                              apply.getAffineMap().getNumDims(),
+                              llvm::map_to_vector(apply.getOperands(), of));
   if (auto sum = value.getDefiningOp<arith::AddIOp>())
     return of(sum.getLhs()) + of(sum.getRhs());
   if (auto product = value.getDefiningOp<arith::MulIOp>())

@@ -11,5 +11,7 @@ rvp_add_library(RVPAnalysis USES_MLIR
   LinearForm.cpp
   Liveness.cpp
   OpCost.cpp
+  RamUse.cpp
+  Touches.cpp
 
   LINK RVPDialect)

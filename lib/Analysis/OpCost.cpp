@@ -19,7 +19,7 @@ static Cost getFloatCost(Operation *op, Type type,
   Cost cost = isNative ? Cost::straight(1) : kHelperCall;
   double count = isa<math::MathDialect>(op->getDialect()) ? 25 : 1;
   // With an FPU these stand in line.
-  if (isNative && options.optimize == Optimize::Speed &&
+  if (isNative && options.optimize != Optimize::Size &&
       isa<math::ExpOp, math::TanhOp>(op))
     return {35, 220};
   if (type.getIntOrFloatBitWidth() < 32)
@@ -115,11 +115,14 @@ std::optional<int64_t> rvp::getTripCount(Operation *loop) {
 
 int64_t rvp::countRuns(Operation *op, int64_t unknownTrips, Block *scope) {
   int64_t runs = 1;
-  for (; op->getBlock() != scope && op->getParentOp(); op = op->getParentOp())
-    if (Operation *loop = op->getParentOp();
-        isa<LoopOp, LoopLikeOpInterface>(loop))
-      runs = std::min<int64_t>(runs * getTripCount(loop).value_or(unknownTrips),
-                               INT32_MAX);
+  for (; op->getBlock() != scope && op->getParentOp(); op = op->getParentOp()) {
+    Operation *loop = op->getParentOp();
+    if (auto bands = dyn_cast<BandsOp>(loop))
+      runs *= int64_t(bands.getTurns(op->getBlock()).size());
+    else if (isa<LoopOp, LoopLikeOpInterface>(loop))
+      runs *= getTripCount(loop).value_or(unknownTrips);
+    runs = std::min<int64_t>(runs, INT32_MAX);
+  }
   return std::max<int64_t>(runs, 1);
 }
 

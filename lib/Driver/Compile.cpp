@@ -4,6 +4,8 @@
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "rvp/Analysis/Buffers.h"
+#include "rvp/Analysis/RamUse.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Driver/Budget.h"
 #include "rvp/Pipeline/Pipeline.h"
@@ -74,29 +76,33 @@ static llvm::Error checkResumable(ModuleOp source,
   return llvm::Error::success();
 }
 
-/// Runs the stages up to `last` on a copy of `source`.
-static llvm::Expected<OwningOpRef<ModuleOp>>
-lower(ModuleOp source, const CompileOptions &options, Footprint goal,
-      Optimize optimize, Stage last) {
+/// Returns a copy of `source`, which if it is from a stage has the new goal.
+static OwningOpRef<ModuleOp> prepare(ModuleOp source, const Attempt &attempt) {
   OwningOpRef<ModuleOp> module = source.clone();
-  Stage first = Stage::Legalize;
-  if (auto passed = getAnnotation<StageAttr>(source)) {
-    if (passed.getValue() > last)
-      return makeError(
-          "the module is past the stage '{0}': it has passed '{1}'",
-          stringifyStage(last), stringifyStage(passed.getValue()));
-    if (passed.getValue() == last)
-      return module;
-    first = Stage(unsigned(passed.getValue()) + 1);
+  const Footprint &goal = attempt.goal;
+  if (getAnnotation<StageAttr>(source) &&
+      (goal.flash || goal.ram || !goal.banks.empty())) {
     CodegenOptions recorded = getCodegenOptions(source);
-    if (goal.flash || goal.ram) {
-      recorded.maxFlash = goal.flash;
-      recorded.maxRam = goal.ram;
-      setCodegenOptions(*module, recorded);
-    }
-    optimize = recorded.optimize;
+    recorded.maxFlash = goal.flash;
+    recorded.maxRam = goal.ram;
+    recorded.banks = goal.banks;
+    recorded.squeeze = attempt.squeeze;
+    setCodegenOptions(*module, recorded);
   }
+  return module;
+}
 
+/// Runs the stages up to `last` that `module` has not passed.
+static llvm::Error lower(ModuleOp module, const CompileOptions &options,
+                         const Attempt &attempt, Stage last) {
+  Stage first = Stage::Legalize;
+  Optimize optimize = attempt.optimize;
+  if (auto passed = getAnnotation<StageAttr>(module)) {
+    if (passed.getValue() >= last)
+      return llvm::Error::success();
+    first = Stage(unsigned(passed.getValue()) + 1);
+    optimize = getCodegenOptions(module).optimize;
+  }
   PipelineOptions pipeline;
   pipeline.march = options.march;
   pipeline.mcpu = options.mcpu;
@@ -105,51 +111,98 @@ lower(ModuleOp source, const CompileOptions &options, Footprint goal,
   pipeline.entry = options.entry;
   pipeline.optimize = stringifyOptimize(optimize).str();
   pipeline.preserveInputs = options.preserveInputs;
-  pipeline.maxFlash = goal.flash;
-  pipeline.maxRam = goal.ram;
+  pipeline.maxFlash = attempt.goal.flash;
+  pipeline.maxRam = attempt.goal.ram;
+  pipeline.banks = attempt.goal.banks;
+  pipeline.squeeze = attempt.squeeze;
 
-  PassManager passes(source.getContext());
+  PassManager passes(module.getContext());
   passes.enableVerifier(options.verifyEach);
   buildPipeline(passes, pipeline, first, last);
   if (options.configurePasses)
     options.configurePasses(passes);
-  if (failed(passes.run(*module)) || failed(verify(*module)))
+  return failed(passes.run(module)) ? makeError("") : llvm::Error::success();
+}
+
+static llvm::Expected<Compilation> compileOnce(ModuleOp source,
+                                               const CompileOptions &options,
+                                               const Attempt &attempt,
+                                               const Footprint &limit) {
+  OwningOpRef<ModuleOp> module = prepare(source, attempt);
+  Compilation result;
+  ProgramInfo &program = result.model.program;
+  if (limit.ram || !limit.banks.empty()) {
+    // Tiles and code take the time, so see first whether the arena can fit.
+    if (llvm::Error error = lower(*module, options, attempt, Stage::Buffers))
+      return error;
+    if (getAnnotation<StageAttr>(*module).getValue() == Stage::Buffers &&
+        getCodegenOptions(*module).getArenaGoal() == 0) {
+      func::FuncOp entry = getEntryFunction(*module);
+      if (!entry)
+        return makeError("");
+      program.arenaBytes = RamUse(entry, Liveness(entry)).getPeak();
+      if (!fits(result.model, limit))
+        return result;
+    }
+    if (llvm::Error error = lower(*module, options, attempt, Stage::Regions))
+      return error;
+    program = getProgramInfo(*module).value_or(ProgramInfo());
+    if (!fits(result.model, limit))
+      return result;
+  }
+
+  if (llvm::Error error = lower(*module, options, attempt, Stage::LLVM))
+    return error;
+  if (failed(verify(*module)))
     return makeError("");
-  return module;
+  EmitOptions emit = options.emit;
+  if (llvm::Error error = readSample(*module, options.sample, emit))
+    return error;
+  if (llvm::Error error = compileModule(*module, emit).moveInto(result.model))
+    return error;
+  result.lowered = std::move(module);
+  return result;
 }
 
 llvm::Expected<Compilation> rvp::compile(ModuleOp source,
                                          const CompileOptions &options) {
   if (llvm::Error error = checkResumable(source, options))
     return error;
-  auto compileOnce = [&](Footprint goal,
-                         Optimize optimize) -> llvm::Expected<Compilation> {
-    Compilation result;
-    if (llvm::Error error = lower(source, options, goal, optimize, Stage::LLVM)
-                                .moveInto(result.lowered))
-      return error;
-    EmitOptions emit = options.emit;
-    if (llvm::Error error = readSample(*result.lowered, options.sample, emit))
-      return error;
-    if (llvm::Error error =
-            compileModule(*result.lowered, emit).moveInto(result.model))
-      return error;
-    return result;
-  };
-  return compileWithin(options.budget, options.optimize, compileOnce);
+  // A module from a stage has settled what it favours.
+  bool isResumed = bool(getAnnotation<StageAttr>(source));
+  return compileWithin(options.budget,
+                       isResumed ? Optimize::Speed : options.optimize,
+                       !isResumed && options.simd != "packed",
+                       [&](const Attempt &attempt, const Footprint &limit) {
+                         return compileOnce(source, options, attempt, limit);
+                       });
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
 rvp::compileUntil(ModuleOp source, const CompileOptions &options, Stage last) {
   if (llvm::Error error = checkResumable(source, options))
     return error;
-  if (!options.budget.flash && !options.budget.ram)
-    return lower(source, options, {}, options.optimize, last);
+  if (auto passed = getAnnotation<StageAttr>(source);
+      passed && passed.getValue() > last)
+    return makeError("the module is past the stage '{0}': it has passed '{1}'",
+                     stringifyStage(last), stringifyStage(passed.getValue()));
 
-  // Only a whole build shows which goal meets the budget.
-  llvm::Expected<Compilation> whole = compile(source, options);
-  if (!whole)
-    return whole.takeError();
-  CodegenOptions met = getCodegenOptions(*whole->lowered);
-  return lower(source, options, {met.maxFlash, met.maxRam}, met.optimize, last);
+  // Only a whole build shows which setting is the least, or meets the budget.
+  Attempt attempt{options.optimize};
+  const Footprint &budget = options.budget;
+  if (budget.flash || budget.ram || !budget.banks.empty() ||
+      options.optimize == Optimize::Size || options.optimize == Optimize::Ram) {
+    llvm::Expected<Compilation> whole = compile(source, options);
+    if (!whole)
+      return whole.takeError();
+    CodegenOptions met = getCodegenOptions(*whole->lowered);
+    attempt = {
+        met.optimize, {met.maxFlash, met.maxRam, met.banks}, met.squeeze};
+  }
+  OwningOpRef<ModuleOp> module = prepare(source, attempt);
+  if (llvm::Error error = lower(*module, options, attempt, last))
+    return error;
+  if (failed(verify(*module)))
+    return makeError("");
+  return module;
 }

@@ -23,7 +23,7 @@ std::string rvp::formatSummary(const CompiledModel &model) {
                  "RAM {5} bytes (arena {6}, stack {7})\n",
                  model.target.getISAString(), getSIMD(model.program.packed),
                  model.getFlashBytes(), model.textBytes, model.rodataBytes,
-                 model.getRamBytes(), model.program.arenaBytes,
+                 model.getRamBytes(), model.program.getBankBytes(),
                  model.stackBytes);
 }
 
@@ -91,7 +91,11 @@ std::string rvp::formatStats(const CompiledModel &model) {
       entry["reason"] = toValidUTF8(region.reason);
     regions.push_back(std::move(entry));
   }
-  json::Value stats = json::Object{{"version", kStatsVersion},
+  json::Object memories;
+  for (const MemoryInfo &memory : program.memories)
+    memories[memory.name] = memory.bytes;
+  json::Value stats = json::Object{{"memories", std::move(memories)},
+                                   {"version", kStatsVersion},
                                    {"march", model.target.getISAString()},
                                    {"mcpu", model.target.cpu},
                                    {"mabi", model.target.abi},

@@ -69,7 +69,8 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
   if (Error error = addEntryPoints(*module, model))
     return error;
   generator->configure(*module);
-  if (model.target.hasF && codegen.optimize == Optimize::Speed)
+  if (model.target.hasF && codegen.optimize != Optimize::Size &&
+      codegen.optimize != Optimize::None && codegen.squeeze == 0)
     if (Error error = inlineHelpers(*module, model.target))
       return error;
   generator->optimize(*module);

@@ -36,8 +36,11 @@ public:
 
 private:
   Expected<Function *> findStep(StringRef name);
-  Value *beginFunction(const Twine &suffix, Type *result);
+  Value *beginFunction(const Twine &suffix, Type *result,
+                       unsigned numPointers = 1);
   Value *getAddress(Value *arena, int64_t offset);
+  Value *getTensorAddress(Value *arena, int64_t offset);
+  void buildSetters();
   Function *buildAccounting();
   void addMarker(Value *arena, size_t index, Function *account);
   Error finishRun(Function *run);
@@ -67,9 +70,11 @@ Expected<Function *> EntryPointBuilder::findStep(StringRef name) {
 }
 
 /// Starts the public function `<name>_<suffix>` and returns its arena.
-Value *EntryPointBuilder::beginFunction(const Twine &suffix, Type *result) {
+Value *EntryPointBuilder::beginFunction(const Twine &suffix, Type *result,
+                                        unsigned numPointers) {
   Function *function = Function::Create(
-      FunctionType::get(result, builder.getPtrTy(), false),
+      FunctionType::get(
+          result, SmallVector<Type *>(numPointers, builder.getPtrTy()), false),
       GlobalValue::ExternalLinkage, model.options.name + "_" + suffix, module);
   function->setDSOLocal(true);
   builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", function));
@@ -80,6 +85,24 @@ Value *EntryPointBuilder::beginFunction(const Twine &suffix, Type *result) {
 Value *EntryPointBuilder::getAddress(Value *arena, int64_t offset) {
   return builder.CreateInBoundsPtrAdd(
       arena, builder.getIntN(model.target.xlen, offset));
+}
+
+Value *EntryPointBuilder::getTensorAddress(Value *arena, int64_t offset) {
+  for (const MemoryInfo &memory : reverse(program.memories))
+    if (offset >= memory.offset)
+      return getAddress(builder.CreateLoad(builder.getPtrTy(),
+                                           getAddress(arena, memory.slot)),
+                        offset - memory.offset);
+  return getAddress(arena, offset);
+}
+
+void EntryPointBuilder::buildSetters() {
+  for (const MemoryInfo &memory : program.memories) {
+    Value *arena = beginFunction("set_" + memory.name, builder.getVoidTy(), 2);
+    builder.CreateStore(getCurrentFunction()->getArg(1),
+                        getAddress(arena, memory.slot));
+    builder.CreateRetVoid();
+  }
 }
 
 /// Builds the function that charges the counters' rise to the region that ends,
@@ -201,7 +224,7 @@ void EntryPointBuilder::buildAccessors(StringRef kind,
                                        ArrayRef<TensorInfo> tensors) {
   for (auto [index, tensor] : enumerate(tensors)) {
     Value *arena = beginFunction(kind + Twine(index), builder.getPtrTy());
-    builder.CreateRet(getAddress(arena, tensor.offset));
+    builder.CreateRet(getTensorAddress(arena, tensor.offset));
   }
 }
 
@@ -229,13 +252,15 @@ void EntryPointBuilder::buildSelfTest(Function *reset, Function *run) {
       (".text." + options.name + kSelfTestSection).str());
   builder.CreateCall(reset, arena);
   for (auto [input, bytes] : zip_equal(program.inputs, options.sampleInputs))
-    callOnSample("memcpy", pointer, getAddress(arena, input.offset), bytes);
+    callOnSample("memcpy", pointer, getTensorAddress(arena, input.offset),
+                 bytes);
   builder.CreateCall(run, arena);
   Value *difference = builder.getInt32(0);
   for (auto [output, bytes] : zip_equal(program.outputs, options.sampleOutputs))
     difference = builder.CreateOr(
-        difference, callOnSample("memcmp", builder.getInt32Ty(),
-                                 getAddress(arena, output.offset), bytes));
+        difference,
+        callOnSample("memcmp", builder.getInt32Ty(),
+                     getTensorAddress(arena, output.offset), bytes));
   builder.CreateCall(reset, arena);
   builder.CreateRet(builder.CreateZExt(builder.CreateIsNull(difference),
                                        builder.getInt32Ty()));
@@ -279,6 +304,7 @@ Error EntryPointBuilder::build() {
   if (Error error = finishRun(run))
     return error;
   Function *reset = buildReset(clearState);
+  buildSetters();
   buildAccessors("input", program.inputs);
   buildAccessors("output", program.outputs);
   if (model.options.selfTest)

@@ -34,6 +34,11 @@ static constexpr char kUsage[] = R"(
  * SCALE * (element - ZERO_POINT). */
 )";
 
+static constexpr char kMemories[] = R"(
+/* Memory outside the arena, aligned to {1}_ARENA_ALIGN. Set it before calling
+ * any other function, and again after another model has used the arena. */
+)";
+
 static constexpr char kSelfTest[] = R"(
 /* Runs the built-in input. Returns 1 if every output byte is as expected and 0
  * if not. Overwrites the inputs and outputs and leaves the model reset. A core
@@ -93,6 +98,7 @@ private:
   }
 
   void printTensors(StringRef kind, ArrayRef<TensorInfo> tensors);
+  void printMemories();
   void printCounters();
 
   raw_ostream &os;
@@ -120,6 +126,16 @@ void HeaderPrinter::printTensors(StringRef kind, ArrayRef<TensorInfo> tensors) {
     }
     os << (kind == "output" ? "const " : "") << getCType(tensor.type) << " *"
        << name << '_' << kind << index << "(void *arena);\n";
+  }
+}
+
+void HeaderPrinter::printMemories() {
+  if (!model.program.memories.empty())
+    printText(kMemories);
+  for (const MemoryInfo &memory : model.program.memories) {
+    define(StringRef(memory.name).upper() + "_BYTES", memory.bytes);
+    os << "void " << name << "_set_" << memory.name
+       << "(void *arena, void *memory);\n";
   }
 }
 
@@ -156,6 +172,7 @@ void HeaderPrinter::print() {
 
   printTensors("input", program.inputs);
   printTensors("output", program.outputs);
+  printMemories();
 
   os << "\n/* Call once before the first run. Clears recurrent state. */\n"
      << "void " << name << "_reset(void *arena);\n\n/* Runs the model. "

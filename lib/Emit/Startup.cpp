@@ -46,7 +46,7 @@ std::string rvp::getStartupAssembly(const CompiledModel &model) {
   };
   define("XLEN", model.target.xlen);
   define("HAS_FPU", model.target.hasF);
-  define("ARENA_BYTES", model.program.arenaBytes);
+  define("ARENA_BYTES", model.program.getImageBytes());
   define("ARENA_ALIGN", model.program.arenaAlign);
   define("STACK_BYTES", model.stackBytes);
   define("HAS_INPUTS", !options.sampleInputs.empty());
@@ -55,6 +55,11 @@ std::string rvp::getStartupAssembly(const CompiledModel &model) {
     os << "\t.macro call_" << function << "\n\tcall " << options.name << '_'
        << function << "\n\t.endm\n";
 
+  os << "\t.macro set_memories\n";
+  for (const MemoryInfo &memory : model.program.memories)
+    os << "\tlla a0, rvp_arena\n\tlla a1, rvp_arena + " << memory.offset
+       << "\n\tcall " << options.name << "_set_" << memory.name << '\n';
+  os << "\t.endm\n";
   os << toStringRef(ArrayRef(kStartupText)) << "\t.section .rodata\n";
   if (!options.sampleInputs.empty())
     printTensorTable(os, "rvp_embedded_inputs", model.program.inputs,

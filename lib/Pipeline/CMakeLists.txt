@@ -1,5 +1,6 @@
 rvp_add_library(RVPPipeline USES_MLIR
   EnterStage.cpp
+  InputStage.cpp
   Pipeline.cpp
   Registration.cpp
   SetTarget.cpp

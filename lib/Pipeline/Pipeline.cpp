@@ -2,6 +2,7 @@
 
 #include "rvp/Pipeline/Pipeline.h"
 
+#include "InputStage.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -22,29 +23,6 @@ using namespace rvp;
 /// Whether to use upstream's own loops, as a reference for speed and results.
 static bool isPlain(const PipelineOptions &options) {
   return options.optimize == "none";
-}
-
-static void addCleanUp(OpPassManager &function) {
-  function.addPass(createCanonicalizerPass());
-  function.addPass(createShareDuplicates());
-}
-
-static void buildLegalize(OpPassManager &pm, const PipelineOptions &options) {
-  pm.addPass(
-      createSetTarget({options.march, options.mcpu, options.mabi, options.simd,
-                       options.optimize, options.preserveInputs,
-                       options.maxFlash, options.maxRam}));
-  pm.addPass(createPrepareEntry({options.entry}));
-  pm.addNestedPass<func::FuncOp>(createMarkLayers());
-  pm.addPass(createLowerTosa());
-  OpPassManager &function = pm.nest<func::FuncOp>();
-  function.addPass(createMakeSignless());
-  function.addPass(createThreadState());
-  function.addPass(createGeneralize());
-  function.addPass(createClampIndices());
-  function.addPass(createDropUnitDims());
-  function.addPass(createFoldConstants());
-  addCleanUp(function);
 }
 
 static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
@@ -87,20 +65,24 @@ static void buildBuffers(OpPassManager &pm, const PipelineOptions &) {
 }
 
 static void buildPlans(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createPlanBands());
   pm.addPass(createPlanTiles());
 }
 
 static void buildTiles(OpPassManager &pm, const PipelineOptions &) {
+  pm.addPass(createFormBands());
   pm.addPass(createTile());
 }
 
 static void buildRegions(OpPassManager &pm, const PipelineOptions &) {
   pm.addPass(createPlanArena());
+  pm.addPass(createVerifyArena());
   pm.addPass(createOutlineRegions());
 }
 
 static void buildKernels(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createPackWeights());
+  pm.addPass(createLowerBands());
   pm.addPass(isPlain(options) ? createConvertLinalgToLoopsPass()
                               : createLowerLoops());
 }
@@ -130,7 +112,8 @@ ArrayRef<StageInfo> rvp::getStages() {
        buildNetwork},
       {Stage::Buffers, "A buffer for each tensor", buildBuffers},
       {Stage::Plans,
-       "A layout for each buffer and a tile plan for each contraction",
+       "Bands where RAM needs them, layouts, and a tile plan for each "
+       "contraction",
        buildPlans},
       {Stage::Tiles, "A kernel of register tiles for each contraction",
        buildTiles},

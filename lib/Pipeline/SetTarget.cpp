@@ -32,7 +32,7 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
     std::optional<Optimize> goal =
         optimize.empty() ? Optimize::Speed : symbolizeOptimize(optimize);
     if (!goal)
-      return error() << "optimize must be speed, size or none, not '"
+      return error() << "optimize must be speed, size, ram or none, not '"
                      << optimize << "'";
     if (simd == "packed" && !target->hasP())
       return error() << "packed code needs the P extension, which "
@@ -41,11 +41,17 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
     if (simd == "packed" && optimize == "none")
       return error()
              << "optimize=none gives plain scalar loops, not packed code";
+    if (llvm::any_of(banks, [](int64_t bytes) { return bytes < 1; }))
+      return error() << "each bank must have more than 0 bytes";
     setCodegenOptions(getOperation(),
                       {*target,
                        target->hasP() && simd != "scalar" && optimize != "none",
-                       *goal, preserveInputs, std::max<int64_t>(maxFlash, 0),
-                       std::max<int64_t>(maxRam, 0)});
+                       *goal,
+                       preserveInputs,
+                       std::max<int64_t>(maxFlash, 0),
+                       std::max<int64_t>(maxRam, 0),
+                       {banks.begin(), banks.end()},
+                       std::clamp<int64_t>(squeeze, 0, 16)});
     return success();
   }
 };

@@ -131,7 +131,17 @@ void Profiler::passLabel(const Label &label) {
   open.push_back(firstRegions[label.model] + lastMarker->region);
   RegionProfile &region = profile.regions[open.back()];
   ++region.calls;
-  region.macs += lastMarker->macs;
+  // A last band that starts early does some rows again.
+  const MarkerInfo &marker = *lastMarker;
+  int64_t macs = marker.macs;
+  auto bands = int64_t(marker.offsets.size());
+  if (marker.output && marker.extent != 0 && bands != 0 &&
+      passes[&marker]++ % bands == 0)
+    if (ArrayRef<int64_t> shape = marker.output->shape;
+        uint64_t(marker.axis) < shape.size() && shape[marker.axis] > 0)
+      macs -= macs / shape[marker.axis] *
+              (bands * shape[marker.axis] - marker.extent);
+  region.macs += macs;
 }
 
 void Profiler::update() {

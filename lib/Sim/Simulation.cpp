@@ -21,6 +21,8 @@ public:
 
 private:
   Error runModel();
+  void keepLayer(const MarkerInfo &marker, const char *arena,
+                 int64_t arenaBytes);
   Error runUntil(std::optional<uint64_t> address);
   Expected<Machine::Stop> advance();
   Error locate(Error error) const;
@@ -32,6 +34,7 @@ private:
   SimulationResult result;
   uint64_t nextProgress = 0;
   int64_t inference = 0;
+  llvm::DenseMap<const MarkerInfo *, size_t> calls;
 };
 } // namespace
 
@@ -154,14 +157,58 @@ Error Simulation::runUntil(std::optional<uint64_t> address) {
   }
 }
 
+/// Adds what a call has left to the result of its layer.
+void Simulation::keepLayer(const MarkerInfo &marker, const char *arena,
+                           int64_t arenaBytes) {
+  if (!marker.output)
+    return;
+  TensorInfo part = *marker.output;
+  size_t band = 0;
+  if (!marker.offsets.empty()) {
+    band = calls[&marker]++ % marker.offsets.size();
+    part.offset = marker.offsets[band];
+  }
+  if (!fitsInArena(part, arenaBytes))
+    return;
+  TensorInfo whole = part;
+  // Each band is `runs` stretches of `rows` times `rowBytes`.
+  int64_t runs = 1, rows = 1, extent = 1;
+  if (marker.extent != 0) {
+    if (uint64_t(marker.axis) >= part.shape.size() || part.getNumBytes() == 0 ||
+        marker.extent < part.shape[marker.axis] ||
+        marker.extent / part.shape[marker.axis] >
+            int64_t(kMaxTensorFileBytes) / part.getNumBytes())
+      return;
+    runs = product_of(ArrayRef(part.shape).take_front(marker.axis));
+    rows = part.shape[marker.axis];
+    extent = whole.shape[marker.axis] = marker.extent;
+  }
+  int64_t rowBytes = part.getNumBytes() / (runs * rows);
+  int64_t start = std::min(int64_t(band) * rows, extent - rows);
+
+  Array &layer = result.layers[marker.region];
+  layer.type = whole.type;
+  layer.shape = whole.shape;
+  int64_t earlier = options.keepsSeries ? inference : 0;
+  if (options.keepsSeries)
+    layer.shape.insert(layer.shape.begin(), inference + 1);
+  layer.bytes.resize((earlier + 1) * whole.getNumBytes());
+  std::string bytes = gather(arena, part);
+  for (int64_t run = 0; run < runs; ++run)
+    std::copy_n(
+        &bytes[run * rows * rowBytes], rows * rowBytes,
+        &layer.bytes[((earlier * runs + run) * extent + start) * rowBytes]);
+}
+
 Error Simulation::runModel() {
   const ProgramInfo &model = program.models.front().program;
   uint64_t begin = *program.findSymbol(kInferBeginSymbol);
   uint64_t end = *program.findSymbol(kInferEndSymbol);
-  char *arena =
-      machine.getMemory(*program.findSymbol(kArenaSymbol), model.arenaBytes);
+  char *arena = machine.getMemory(*program.findSymbol(kArenaSymbol),
+                                  model.getImageBytes());
   if (!arena)
-    return makeError("the arena of {0} bytes is outside RAM", model.arenaBytes);
+    return makeError("the arena of {0} bytes is outside RAM",
+                     model.getImageBytes());
   if (begin == end)
     return makeError("{0} and {1} are one address", kInferBeginSymbol,
                      kInferEndSymbol);
@@ -169,17 +216,7 @@ Error Simulation::runModel() {
     return error;
   if (options.keepsLayers)
     profiler.onMarkerEnd = [&, arena](const MarkerInfo &marker) {
-      const std::optional<TensorInfo> &tensor = marker.output;
-      if (!tensor || !fitsInArena(*tensor, model.arenaBytes))
-        return;
-      Array &layer = result.layers[marker.region];
-      layer.type = tensor->type;
-      layer.shape = tensor->shape;
-      if (options.keepsSeries)
-        layer.shape.insert(layer.shape.begin(), inference + 1);
-      layer.bytes.resize(options.keepsSeries ? inference * tensor->getNumBytes()
-                                             : 0);
-      layer.bytes += gather(arena, *tensor);
+      keepLayer(marker, arena, model.getImageBytes());
     };
 
   machine.addBreakpoint(begin);

@@ -30,6 +30,21 @@ int64_t TensorInfo::getNumElements() const {
   return count;
 }
 
+int64_t ProgramInfo::getImageBytes() const {
+  int64_t end = arenaBytes;
+  for (const MemoryInfo &memory : memories)
+    end = std::max(end, memory.offset + memory.bytes);
+  return end;
+}
+
+int64_t ProgramInfo::getBankBytes() const {
+  int64_t bytes = arenaBytes;
+  for (const MemoryInfo &memory : memories)
+    if (StringRef(memory.name).starts_with("bank"))
+      bytes += memory.bytes;
+  return bytes;
+}
+
 json::Value rvp::toJSON(const TensorInfo &info) {
   json::Object object{{"name", toValidUTF8(info.name)},
                       {"type", info.type},
@@ -70,7 +85,19 @@ json::Value rvp::toJSON(const MarkerInfo &info) {
                       {"macs", info.macs}};
   if (info.output)
     object["output"] = *info.output;
+  if (!info.offsets.empty()) {
+    object["offsets"] = info.offsets;
+    object["axis"] = info.axis;
+    object["extent"] = info.extent;
+  }
   return object;
+}
+
+json::Value rvp::toJSON(const MemoryInfo &info) {
+  return json::Object{{"name", toValidUTF8(info.name)},
+                      {"slot", info.slot},
+                      {"offset", info.offset},
+                      {"bytes", info.bytes}};
 }
 
 json::Value rvp::toJSON(const ProgramInfo &info) {
@@ -87,7 +114,8 @@ json::Value rvp::toJSON(const ProgramInfo &info) {
                       {"inputs", info.inputs},
                       {"outputs", info.outputs},
                       {"regions", info.regions},
-                      {"markers", info.markers}};
+                      {"markers", info.markers},
+                      {"memories", info.memories}};
 }
 
 bool rvp::fromJSON(const json::Value &value, TensorInfo &info,
@@ -120,7 +148,22 @@ bool rvp::fromJSON(const json::Value &value, MarkerInfo &info,
   json::ObjectMapper o(value, path);
   return o && o.map("region", info.region) &&
          o.mapOptional("function", info.function) &&
-         o.mapOptional("macs", info.macs) && o.map("output", info.output);
+         o.mapOptional("macs", info.macs) && o.map("output", info.output) &&
+         o.mapOptional("offsets", info.offsets) &&
+         o.mapOptional("axis", info.axis) &&
+         o.mapOptional("extent", info.extent);
+}
+
+bool rvp::fromJSON(const json::Value &value, MemoryInfo &info,
+                   json::Path path) {
+  json::ObjectMapper o(value, path);
+  if (!o || !o.map("name", info.name) || !o.map("slot", info.slot) ||
+      !o.map("offset", info.offset) || !o.map("bytes", info.bytes))
+    return false;
+  if (isUInt<32>(info.offset) && isUInt<32>(info.bytes))
+    return true;
+  path.report("expected an offset and a size of up to 32 bits");
+  return false;
 }
 
 bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
@@ -143,7 +186,8 @@ bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
          o.mapOptional("reset_function", info.resetFunction) &&
          o.map("inputs", info.inputs) && o.map("outputs", info.outputs) &&
          o.map("regions", info.regions) &&
-         o.mapOptional("markers", info.markers);
+         o.mapOptional("markers", info.markers) &&
+         o.mapOptional("memories", info.memories);
 }
 
 bool rvp::fitsInArena(const TensorInfo &tensor, int64_t arenaBytes) {
@@ -207,7 +251,7 @@ Expected<ProgramInfo> rvp::parseProgramInfo(StringRef text) {
       return makeError("a marker is for region {0}, but there are {1}",
                        marker.region, info.regions.size());
   for (const TensorInfo &tensor : concat<TensorInfo>(info.inputs, info.outputs))
-    if (!tensor.strides.empty() || !fitsInArena(tensor, info.arenaBytes))
+    if (!tensor.strides.empty() || !fitsInArena(tensor, info.getImageBytes()))
       return makeError("tensor '{0}' of type {1} is not a row-major array "
                        "inside the arena of {2} bytes",
                        tensor.name, tensor.type, info.arenaBytes);

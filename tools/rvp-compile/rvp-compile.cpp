@@ -55,7 +55,8 @@ struct Flags {
       "optimize", cl::desc("What to favour"),
       cl::values(
           clEnumValN(Optimize::Speed, "speed", "Fewest instructions (default)"),
-          clEnumValN(Optimize::Size, "size", "Least flash and RAM"),
+          clEnumValN(Optimize::Size, "size", "Least flash"),
+          clEnumValN(Optimize::Ram, "ram", "Least RAM"),
           clEnumValN(Optimize::None, "none",
                      "Plain scalar loops, as a baseline")),
       cl::init(Optimize::Speed), cat};
@@ -82,6 +83,10 @@ struct Flags {
       cl::value_desc("bytes"), cat};
   cl::opt<std::string> maxRam{"max-ram", cl::desc("Budget for arena and stack"),
                               cl::value_desc("bytes"), cat};
+  cl::list<std::string> banks{
+      "banks",
+      cl::desc("Split the arena over memories of these sizes, as 128K,128K"),
+      cl::value_desc("bytes"), cl::CommaSeparated, cat};
   cl::opt<bool> preserveInputs{
       "preserve-inputs", cl::desc("Keep the inputs intact across a run"), cat};
   cl::opt<std::string> stats{"stats",
@@ -126,6 +131,12 @@ static Expected<CompileOptions> getOptions(const Flags &flags) {
     return error;
   if (Error error = parseBudget(flags.maxRam, options.budget.ram))
     return error;
+
+  for (const std::string &bank : flags.banks)
+    if (Error error = addContext(
+            "--banks",
+            parseByteCount(bank).moveInto(options.budget.banks.emplace_back())))
+      return error;
 
   // An ELF's start-up code holds the sample; otherwise the self-test does.
   if (flags.format != Format::Elf) {

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "rvp/Analysis/Touches.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace rvp {
@@ -21,9 +22,16 @@ struct Lifetime {
   int64_t last = -1;
 };
 
+/// The bytes of a buffer that are in use during some steps.
+struct Piece {
+  Lifetime steps;
+  Span bytes;
+};
+
 /// The lifetimes of the allocations and arguments of the entry function. Its
 /// ops are numbered in the order of the text, through loops and branches. Step
-/// 0 is before the run, and the last step after it.
+/// 0 is before the run, and the last step after it. An `rvp.bands` has a step
+/// before it, and then one for each turn.
 ///
 /// A buffer from outside a loop lives through all of it, if the loop uses it. A
 /// layer's result lives to the end of the layer, where a simulator reads it.
@@ -38,6 +46,9 @@ public:
     return buffers;
   }
 
+  /// Returns, in order, when which bytes of `buffer` hold a value. That is all
+  /// of them for all of its lifetime, except in bands.
+  llvm::SmallVector<Piece, 1> getPieces(mlir::Value buffer) const;
   /// Returns a buffer that dies at `op` and that its result can lie over, or
   /// null.
   mlir::Value findOverwritable(mlir::linalg::LinalgOp op) const;
@@ -46,7 +57,15 @@ private:
   void number(mlir::Block &block);
   void addBuffer(mlir::Value buffer);
 
+  void addTurns(BandsOp op);
+
   int64_t numSteps = 1;
+  unsigned xlen;
+  /// For each buffer, its touches in bands with their steps.
+  llvm::DenseMap<mlir::Value,
+                 llvm::MapVector<mlir::Operation *,
+                                 std::vector<std::pair<int64_t, Touch>>>>
+      turns;
   llvm::DenseMap<mlir::Operation *, Lifetime> steps;
   llvm::MapVector<mlir::Value, Lifetime> buffers;
 };

@@ -10,14 +10,28 @@ namespace rvp {
 /// Reads a size above 0, as "65536", "64K", "1.5M" or "0x10000".
 llvm::Expected<int64_t> parseByteCount(llvm::StringRef text);
 
-/// Compiles once, with `goal` as the budget of the pipeline's cost model.
-using CompileOnce = llvm::function_ref<llvm::Expected<Compilation>(
-    Footprint goal, Optimize optimize)>;
+/// How to steer one build.
+struct Attempt {
+  Optimize optimize = Optimize::Speed;
+  /// What the cost models aim for.
+  Footprint goal{};
+  int64_t squeeze = 0;
+};
 
-/// Returns the first compilation whose measured sizes fit `budget`. The cost
-/// model only estimates code and stack, so its goal is lowered after each miss.
-/// If nothing fits, the error gives the least that would.
-llvm::Expected<Compilation> compileWithin(Footprint budget, Optimize optimize,
+/// Compiles once. It may stop when the arena is seen to pass `limit`, and give
+/// only the sizes of the program, which are then lower bounds.
+using CompileOnce = llvm::function_ref<llvm::Expected<Compilation>(
+    const Attempt &, const Footprint &limit)>;
+
+/// Whether the measured sizes of `model` are within `budget`.
+bool fits(const CompiledModel &model, const Footprint &budget);
+
+/// Returns the best build for `optimize` whose measured sizes fit `budget`. The
+/// cost models only estimate, so their goal is lowered after each miss. If
+/// nothing fits, the error gives the least that would. With `mayBePlain`, the
+/// loops of `Optimize::None` are among the last resorts.
+llvm::Expected<Compilation> compileWithin(const Footprint &budget,
+                                          Optimize optimize, bool mayBePlain,
                                           CompileOnce compileOnce);
 
 } // namespace rvp

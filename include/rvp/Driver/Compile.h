@@ -20,6 +20,8 @@ namespace rvp {
 struct Footprint {
   int64_t flash = 0;
   int64_t ram = 0;
+  /// The memories that the arena is split over, if it is.
+  std::vector<int64_t> banks{};
 };
 
 /// The files of one sample: none, or one for each input and each output.
@@ -47,7 +49,7 @@ struct CompileOptions {
 };
 
 struct Compilation {
-  /// The module in the LLVM dialect.
+  /// The module in the LLVM dialect; null if the build stopped early.
   mlir::OwningOpRef<mlir::ModuleOp> lowered;
   CompiledModel model;
 };

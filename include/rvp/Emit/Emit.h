@@ -35,7 +35,7 @@ struct EmitOptions {
 /// The machine code of a model and its exact sizes.
 struct CompiledModel {
   int64_t getFlashBytes() const { return textBytes + rodataBytes; }
-  int64_t getRamBytes() const { return program.arenaBytes + stackBytes; }
+  int64_t getRamBytes() const { return program.getBankBytes() + stackBytes; }
 
   Target target;
   EmitOptions options;

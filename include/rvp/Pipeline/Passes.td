@@ -17,13 +17,17 @@ def SetTarget : Pass<"rvp-set-target", "mlir::ModuleOp"> {
     Option<"mcpu", "mcpu", "std::string", "", "Core preset">,
     Option<"mabi", "mabi", "std::string", "", "ABI">,
     Option<"simd", "simd", "std::string", "", "packed or scalar">,
-    Option<"optimize", "optimize", "std::string", "", "speed, size or none">,
+    Option<"optimize", "optimize", "std::string", "", "speed, size, ram or none">,
     Option<"preserveInputs", "preserve-inputs", "bool", "false",
            "Keep inputs intact across a run">,
     Option<"maxFlash", "max-flash", "int64_t", "0",
            "Bytes of code and constants, or 0 for no budget">,
     Option<"maxRam", "max-ram", "int64_t", "0",
            "Bytes of arena and stack, or 0 for no budget">,
+    ListOption<"banks", "banks", "int64_t",
+               "Bytes of each memory that the arena is split over">,
+    Option<"squeeze", "squeeze", "int64_t", "0",
+           "How often to make a byte of a loop's code four times as dear">,
   ];
 }
 

@@ -16,7 +16,7 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<std::string> mabi{*this, "mabi", llvm::cl::desc("ABI")};
   Option<std::string> simd{*this, "simd", llvm::cl::desc("packed or scalar")};
   Option<std::string> optimize{*this, "optimize",
-                               llvm::cl::desc("speed, size or none")};
+                               llvm::cl::desc("speed, size, ram or none")};
   Option<std::string> entry{*this, "entry", llvm::cl::desc("Entry function")};
   Option<int64_t> maxFlash{*this, "max-flash",
                            llvm::cl::desc("Bytes of code and constants"),
@@ -24,6 +24,11 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<int64_t> maxRam{*this, "max-ram",
                          llvm::cl::desc("Bytes of arena and stack"),
                          llvm::cl::init(0)};
+  ListOption<int64_t> banks{
+      *this, "banks", llvm::cl::desc("Bytes of each memory for the arena")};
+  Option<int64_t> squeeze{*this, "squeeze",
+                          llvm::cl::desc("Steps towards shorter loops"),
+                          llvm::cl::init(0)};
   Option<bool> preserveInputs{*this, "preserve-inputs",
                               llvm::cl::desc("Keep inputs intact across a run"),
                               llvm::cl::init(false)};

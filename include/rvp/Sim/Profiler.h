@@ -67,6 +67,7 @@ private:
 
   Counts charged;
   const MarkerInfo *lastMarker = nullptr;
+  llvm::DenseMap<const MarkerInfo *, int64_t> passes;
   /// Set while a model's run function is active.
   std::optional<uint64_t> returnAddress;
   /// The regions that are being charged.

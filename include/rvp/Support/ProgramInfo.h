@@ -69,6 +69,23 @@ struct MarkerInfo {
   int64_t macs = 0;
   /// What the call leaves of the region's result.
   std::optional<TensorInfo> output;
+  /// For a layer in bands: where `output` lies after each call, and the axis
+  /// along which the bands make up the `extent` of the whole. The last band
+  /// ends where that does.
+  std::vector<int64_t> offsets{};
+  int64_t axis = 0;
+  int64_t extent = 0;
+};
+
+/// Memory of the caller's outside the arena.
+struct MemoryInfo {
+  /// As in `<prefix>_set_<name>`.
+  std::string name;
+  /// Where the arena holds its address.
+  int64_t slot = 0;
+  /// Where an ELF file has it, counted from the start of the arena.
+  int64_t offset = 0;
+  int64_t bytes = 0;
 };
 
 struct ProgramInfo {
@@ -90,17 +107,28 @@ struct ProgramInfo {
   /// In execution order.
   std::vector<RegionInfo> regions;
   std::vector<MarkerInfo> markers;
+  std::vector<MemoryInfo> memories;
+  /// What is in use where the arena is fullest.
+  std::vector<TensorInfo> peak;
+
+  /// Returns the bytes from the start of the arena to the end of the memories.
+  int64_t getImageBytes() const;
+  /// Returns the bytes of the arena and of the further banks.
+  int64_t getBankBytes() const;
 };
 
 llvm::json::Value toJSON(const TensorInfo &info);
 llvm::json::Value toJSON(const RegionInfo &info);
 llvm::json::Value toJSON(const MarkerInfo &info);
+llvm::json::Value toJSON(const MemoryInfo &info);
 llvm::json::Value toJSON(const ProgramInfo &info);
 bool fromJSON(const llvm::json::Value &value, TensorInfo &info,
               llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, RegionInfo &info,
               llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, MarkerInfo &info,
+              llvm::json::Path path);
+bool fromJSON(const llvm::json::Value &value, MemoryInfo &info,
               llvm::json::Path path);
 bool fromJSON(const llvm::json::Value &value, ProgramInfo &info,
               llvm::json::Path path);

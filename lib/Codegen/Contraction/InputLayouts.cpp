@@ -19,8 +19,10 @@ std::optional<unsigned> rvp::getInputDim(ConvOp op, Axis axis) {
 namespace {
 class LayoutProposer {
 public:
-  LayoutProposer(ConvOp op, const ConvProblem &problem)
-      : op(op), problem(problem), shape(op.getInput().getType().getShape()) {}
+  LayoutProposer(ConvOp op, const ConvProblem &problem,
+                 std::optional<unsigned> outermost)
+      : op(op), problem(problem), outermost(outermost),
+        shape(op.getInput().getType().getShape()) {}
 
   /// Adds the layout with `axes` in that order, with each choice of halos.
   /// `alignments` are in bytes, and `skew` is added to the groups' stride.
@@ -55,6 +57,12 @@ private:
       if (!llvm::is_contained(llvm::make_first_range(inward), dim))
         inward.push_back({dim, kBatch});
 
+    if (outermost) {
+      llvm::erase_if(inward,
+                     [&](auto each) { return each.first == *outermost; });
+      inward.push_back({*outermost, kBatch});
+    }
+
     int64_t size = 1, offset = 0;
     layout.strides.resize(shape.size());
     for (auto [dim, axis] : inward) {
@@ -82,13 +90,15 @@ private:
 
   ConvOp op;
   const ConvProblem &problem;
+  std::optional<unsigned> outermost;
   ArrayRef<int64_t> shape;
 };
 } // namespace
 
-std::vector<PaddedLayout> rvp::proposeLayouts(ConvOp op,
-                                              const ConvProblem &problem) {
-  LayoutProposer proposer(op, problem);
+std::vector<PaddedLayout>
+rvp::proposeLayouts(ConvOp op, const ConvProblem &problem,
+                    std::optional<unsigned> outermost) {
+  LayoutProposer proposer(op, problem, outermost);
   if (!problem.packed) {
     proposer.add({kBatch, kRow, kColumn, kGroup, kChannel}, {1, 1, 1, 1, 1});
     return proposer.layouts;
@@ -111,7 +121,7 @@ std::vector<PaddedLayout> rvp::proposeLayouts(ConvOp op,
   for (bool transposed : {false, true}) {
     const Window &rows = transposed ? problem.columns : problem.rows;
     const Window &columns = transposed ? problem.rows : problem.columns;
-    if (transposed && rows.inputs == columns.inputs &&
+    if (transposed && !outermost && rows.inputs == columns.inputs &&
         rows.taps == columns.taps)
       continue;
     Axis outer = transposed ? kColumn : kRow,

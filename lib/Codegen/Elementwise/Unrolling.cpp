@@ -1,6 +1,7 @@
 //===- Unrolling.cpp - The cost model of a loop nest ----------------------===//
 
 #include "rvp/Codegen/Elementwise/Unrolling.h"
+#include <cmath>
 
 using namespace mlir;
 using namespace rvp;
@@ -197,11 +198,12 @@ double rvp::getBytePrice(const LoopNest &nest, const CodegenOptions &options,
   double instructions = getBodyCost(nest, options).instructions;
   for (Loop loop : nest.loops)
     instructions *= static_cast<double>(loop.extent);
-  // For speed, a kilobyte must save 2% of the nest; for size, 100 bytes 10%.
-  return options.optimize == Optimize::Size
-             ? std::max(16 / runs, instructions * 1e-3)
-             : std::max((servesLayout ? 0.0625 : 0.5) / runs,
-                        instructions * 2e-5);
+  if (options.optimize == Optimize::Size)
+    return 1e3 * instructions;
+  // Without a budget, a kilobyte must save 2% of the nest.
+  return std::ldexp(
+      std::max((servesLayout ? 0.0625 : 0.5) / runs, instructions * 2e-5),
+      2 * int(options.squeeze));
 }
 
 /// Calls `visit` with each way to unroll `loops` from the innermost out, and

@@ -297,6 +297,28 @@ struct LowerBroadcast : Lowering<LowerBroadcast, vector::BroadcastOp> {
   }
 };
 
+struct LowerMemory : OpConversionPattern<MemoryOp> {
+  using Base::Base;
+  LogicalResult matchAndRewrite(MemoryOp op, OpAdaptor,
+                                Rewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Value arena = AddressOp::create(
+        rewriter, loc, rewriter.getType<PointerType>(), op.getArena());
+    Value slot = addConstant(rewriter, loc, rewriter.getRemappedValue(arena),
+                             int64_t(op.getSlot()));
+    LowerToLLVMOptions options(getContext());
+    options.overrideIndexBitwidth(getCodegenOptions(op).target.xlen);
+    LLVMTypeConverter converter(getContext(), options);
+    Value address = LLVM::LoadOp::create(rewriter, loc, slot.getType(), slot,
+                                         options.getIndexBitwidth() / 8);
+    Value buffer = MemRefDescriptor::fromStaticShape(rewriter, loc, converter,
+                                                     op.getType(), address);
+    rewriter.replaceOpWithNewOp<UnrealizedConversionCastOp>(op, op.getType(),
+                                                            buffer);
+    return success();
+  }
+};
+
 /// The emitter decides what a marker is, so until then it is a call.
 struct LowerMarker : OpConversionPattern<MarkerOp> {
   using Base::Base;
@@ -336,12 +358,12 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
         [&](Operation *op) { return converter.isLegal(op); });
 
     RewritePatternSet patterns(context);
-    patterns
-        .add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers, LowerLess,
-             LowerMarker, LowerLoad, LowerStore, LowerConstant, LowerExtract,
-             LowerBroadcast, LowerBitwise<arith::AndIOp, LLVM::AndOp>,
-             LowerBitwise<arith::OrIOp, LLVM::OrOp>,
-             LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
+    patterns.add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers,
+                 LowerLess, LowerMarker, LowerMemory, LowerLoad, LowerStore,
+                 LowerConstant, LowerExtract, LowerBroadcast,
+                 LowerBitwise<arith::AndIOp, LLVM::AndOp>,
+                 LowerBitwise<arith::OrIOp, LLVM::OrOp>,
+                 LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
     addRegisterOps<AddOp, SubOp, AddSatOp, SubSatOp, MinOp, MaxOp, MulQOp,
                    MulHOp, MulHAddOp, MulAddOp, RoundingShiftOp, ClipOp, DotOp,
                    CombineOp>(patterns, converter);

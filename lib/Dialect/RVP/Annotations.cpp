@@ -31,7 +31,21 @@ CodegenOptions rvp::getCodegenOptions(Operation *op) {
           attr.getOptimize(),
           attr.getPreserveInputs(),
           attr.getMaxFlash(),
-          attr.getMaxRam()};
+          attr.getMaxRam(),
+          attr.getBanks().vec(),
+          attr.getSqueeze()};
+}
+
+int64_t CodegenOptions::getArenaGoal() const {
+  // Only the code generator will know.
+  constexpr int64_t kStackBytes = 128;
+  if (optimize == Optimize::Ram)
+    return 1;
+  int64_t goal = llvm::sum_of(banks);
+  if (maxRam != 0)
+    goal =
+        std::clamp<int64_t>(maxRam - kStackBytes, 1, goal ? goal : INT64_MAX);
+  return goal;
 }
 
 void rvp::setCodegenOptions(ModuleOp module, const CodegenOptions &options) {
@@ -39,7 +53,8 @@ void rvp::setCodegenOptions(ModuleOp module, const CodegenOptions &options) {
   annotate(module, TargetAttr::get(module.getContext(), target.getISAString(),
                                    target.cpu, target.abi, !options.packed,
                                    options.optimize, options.preserveInputs,
-                                   options.maxFlash, options.maxRam));
+                                   options.maxFlash, options.maxRam,
+                                   options.banks, options.squeeze));
 }
 
 //===----------------------------------------------------------------------===//
@@ -90,7 +105,13 @@ std::optional<ProgramInfo> rvp::getProgramInfo(ModuleOp module) {
                             each.getLiveBytes(), getOutput(each.getOutput())});
   for (MarkerAttr each : attr.getMarkers())
     info.markers.push_back({each.getRegion(), each.getFunction().str(),
-                            each.getMacs(), getOutput(each.getOutput())});
+                            each.getMacs(), getOutput(each.getOutput()),
+                            each.getOffsets().vec(), each.getAxis(),
+                            each.getExtent()});
+  for (MemoryAttr each : attr.getMemories())
+    info.memories.push_back({each.getName().str(), each.getSlot(),
+                             each.getOffset(), each.getBytes()});
+  llvm::append_range(info.peak, llvm::map_range(attr.getPeak(), getInfo));
   return info;
 }
 
@@ -114,7 +135,12 @@ void rvp::setProgramInfo(ModuleOp module, const ProgramInfo &info) {
   };
   auto getMarker = [&](const MarkerInfo &each) {
     return MarkerAttr::get(context, each.region, each.function, each.macs,
-                           getTensor(each.output));
+                           getTensor(each.output), each.offsets, each.axis,
+                           each.extent);
+  };
+  auto getMemory = [&](const MemoryInfo &each) {
+    return MemoryAttr::get(context, each.name, each.slot, each.offset,
+                           each.bytes);
   };
   annotate(module,
            ProgramAttr::get(context, info.runFunction, info.resetFunction,
@@ -122,7 +148,9 @@ void rvp::setProgramInfo(ModuleOp module, const ProgramInfo &info) {
                             llvm::map_to_vector(info.inputs, getTensor),
                             llvm::map_to_vector(info.outputs, getTensor),
                             llvm::map_to_vector(info.regions, getRegion),
-                            llvm::map_to_vector(info.markers, getMarker)));
+                            llvm::map_to_vector(info.markers, getMarker),
+                            llvm::map_to_vector(info.memories, getMemory),
+                            llvm::map_to_vector(info.peak, getTensor)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -153,8 +181,8 @@ static LogicalResult verifyTensorAttribute(Operation *op, NamedAttribute attr) {
 
 LogicalResult RVPDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attr) {
-  if (isUnderOwnName<TargetAttr, StageAttr, ProgramAttr, FlagAttr, WorkAttr>(
-          attr))
+  if (isUnderOwnName<TargetAttr, StageAttr, ProgramAttr, FlagAttr, WorkAttr,
+                     BandAttr, PortAttr>(attr))
     return success();
   return refuse(op, attr);
 }

@@ -53,7 +53,12 @@ using EmitError = function_ref<InFlightDiagnostic()>;
 
 LogicalResult TargetAttr::verify(EmitError emitError, StringRef march,
                                  StringRef mcpu, StringRef mabi, bool, Optimize,
-                                 bool, int64_t maxFlash, int64_t maxRam) {
+                                 bool, int64_t maxFlash, int64_t maxRam,
+                                 ArrayRef<int64_t> banks, int64_t squeeze) {
+  if (squeeze < 0 || squeeze > 16 ||
+      llvm::any_of(banks, [](int64_t bytes) { return bytes < 1; }))
+    return emitError()
+           << "banks must be above 0 bytes, and squeeze from 0 to 16";
   if (llvm::Error error = Target::get(march, mcpu, mabi).takeError())
     return emitError() << llvm::toString(std::move(error));
   if (int64_t least = std::min(maxFlash, maxRam); least < 0)
@@ -65,6 +70,14 @@ LogicalResult PortAttr::verify(EmitError emitError, Role role,
                                ElementsAttr initial) {
   if (bool(initial) != (role == Role::State))
     return emitError() << "a state has an initial value, and nothing else does";
+  return success();
+}
+
+LogicalResult BandAttr::verify(EmitError emitError, int64_t, int64_t loop,
+                               int64_t rows, int64_t extent) {
+  if (loop < 0 || rows < 1 || rows > extent)
+    return emitError() << "loop " << loop << " of " << extent
+                       << " iterations cannot have bands of " << rows;
   return success();
 }
 
@@ -94,7 +107,8 @@ LogicalResult ProgramAttr::verify(EmitError emitError, StringRef, StringRef,
                                   int64_t arenaBytes, int64_t stateBytes,
                                   ArrayRef<TensorAttr>, ArrayRef<TensorAttr>,
                                   ArrayRef<RegionAttr> regions,
-                                  ArrayRef<MarkerAttr> markers) {
+                                  ArrayRef<MarkerAttr> markers,
+                                  ArrayRef<MemoryAttr>, ArrayRef<TensorAttr>) {
   if (stateBytes < 0 || stateBytes > arenaBytes)
     return emitError() << "an arena of " << arenaBytes << " bytes cannot hold "
                        << stateBytes << " of state";

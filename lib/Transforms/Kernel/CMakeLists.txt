@@ -2,6 +2,7 @@ rvp_add_library(RVPKernelTransforms USES_MLIR
   EmitLoops.cpp
   FilterPacking.cpp
   KernelBuilder.cpp
+  LowerBands.cpp
   LowerLoops.cpp
   ModuleSymbols.cpp
   PackWeights.cpp

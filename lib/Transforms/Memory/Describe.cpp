@@ -7,6 +7,7 @@
 #include "rvp/Analysis/Aliasing.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/OpCost.h"
+#include "rvp/Analysis/Touches.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -47,7 +48,8 @@ void rvp::markFlippedCopies(func::FuncOp entry) {
     return flipped.contains(getRootBuffer(operand));
   };
   entry.walk([&](Operation *op) {
-    if (isDataMovement(op) && llvm::any_of(op->getOperands(), isFlipped))
+    if ((isDataMovement(op) || isa<MoveOp>(op)) &&
+        llvm::any_of(op->getOperands(), isFlipped))
       setFlag(op, Flag::Flipped);
     if (Value result = getResultBuffer(op);
         result && hasFlag(op, Flag::Flipped))
@@ -55,8 +57,10 @@ void rvp::markFlippedCopies(func::FuncOp entry) {
   });
 }
 
-/// Returns the buffer that `main` computes, or helps to fill.
-static Value getWholeResult(const LayerRun &run, Operation *main) {
+Value rvp::getWholeResult(const LayerRun &run) {
+  Operation *main = run.getMainOp();
+  if (isa<BandsOp>(main->getParentOp()))
+    return getResultBuffer(main);
   // The copies and fills of a concatenation or a pad each write a part of it,
   // as do the trips of a loop.
   auto isPlain = [](AffineMap map) {
@@ -75,30 +79,48 @@ static Value getWholeResult(const LayerRun &run, Operation *main) {
   return buffer;
 }
 
-std::optional<TensorInfo> rvp::describeResult(const LayerRun &run,
-                                              unsigned xlen) {
+TensorInfo rvp::describeBuffer(Value buffer, unsigned xlen) {
+  auto type = cast<MemRefType>(buffer.getType());
+  TensorInfo info;
+  info.type = getNumPyName(type.getElementType(), false, xlen);
+  info.shape = type.getShape().vec();
+  return info;
+}
+
+void rvp::describeResult(const LayerRun &run, const ProgramInfo &program,
+                         unsigned xlen, MarkerInfo &marker) {
   Operation *main = run.getMainOp();
-  if (!main)
-    return std::nullopt;
-  Value buffer = getWholeResult(run, main);
+  Value buffer = getWholeResult(run);
   auto type = cast<MemRefType>(buffer.getType());
   auto view = getRootBuffer(buffer).getDefiningOp<memref::ViewOp>();
   std::optional<int64_t> start =
       view ? getConstantIntValue(view.getByteShift()) : std::nullopt;
-  auto [strides, offset] = type.getStridesAndOffset();
-  if (!start || !type.hasStaticShape() || ShapedType::isDynamic(offset) ||
-      ShapedType::isDynamicShape(strides))
-    return std::nullopt;
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  if (!start || !type.hasStaticShape() || ShapedType::isDynamicShape(strides))
+    return;
+  if (auto memory = view.getSource().getDefiningOp<MemoryOp>())
+    *start += program.memories[memory.getIndex()].offset;
 
-  TensorInfo info;
-  info.type = getNumPyName(type.getElementType(), false, xlen);
-  info.shape = type.getShape().vec();
-  info.offset =
-      *start + (offset * getElementBytes(type.getElementType(), xlen));
+  auto bands = dyn_cast<BandsOp>(main->getParentOp());
+  std::vector<int64_t> offsets;
+  for (BandsOp::Turn turn : bands ? bands.getTurns(main->getBlock())
+                                  : SmallVector<BandsOp::Turn>(1)) {
+    std::optional<int64_t> offset = getByteOffset(buffer, {turn});
+    if (!offset)
+      return;
+    offsets.push_back(*start + *offset);
+  }
+  TensorInfo &info = marker.output.emplace(describeBuffer(buffer, xlen));
+  info.offset = offsets.front();
   if (!type.areTrailingDimsContiguous(type.getRank()))
     info.strides.assign(strides.begin(), strides.end());
   info.flipped = hasFlag(main, Flag::Flipped);
-  return info;
+  if (offsets.size() > 1)
+    marker.offsets = std::move(offsets);
+  if (auto band = getAnnotation<BandAttr>(run.layer)) {
+    marker.axis = band.getLoop();
+    marker.extent = band.getExtent();
+  }
 }
 
 /// Counts the points of a reduction that adds products of its operands.
@@ -135,6 +157,9 @@ int64_t rvp::countMacs(ArrayRef<Operation *> ops) {
 }
 
 static std::string formatShape(Value buffer) {
+  if (auto band = buffer.getDefiningOp<memref::SubViewOp>();
+      band && isa<BandsOp>(band->getParentOp()))
+    buffer = band.getSource();
   ArrayRef<int64_t> shape = cast<ShapedType>(buffer.getType()).getShape();
   return shape.empty() ? "1"
                        : llvm::join(llvm::map_range(shape, llvm::itostr), "x");
@@ -168,7 +193,7 @@ std::string rvp::describeShapes(const LayerRun &run) {
         inputs.push_back(formatShape(buffer));
     }
   }
-  std::string result = formatShape(getWholeResult(run, main));
+  std::string result = formatShape(getWholeResult(run));
   return inputs.empty() ? result : llvm::join(inputs, ", ") + " -> " + result;
 }
 

@@ -15,8 +15,15 @@ TensorInfo describePort(mlir::BlockArgument port,
 /// Flags the copies and fills that a flipped pad or concatenation has become.
 void markFlippedCopies(mlir::func::FuncOp entry);
 
-/// Returns where the result of a run's main op lies, if that is known.
-std::optional<TensorInfo> describeResult(const LayerRun &run, unsigned xlen);
+/// Returns the buffer that the main op of `run` computes, or helps to fill.
+mlir::Value getWholeResult(const LayerRun &run);
+
+/// Describes `buffer` in row-major order, but for its name and its offset.
+TensorInfo describeBuffer(mlir::Value buffer, unsigned xlen);
+
+/// Gives `marker` the place of the result of a run's main op, if that is known.
+void describeResult(const LayerRun &run, const ProgramInfo &program,
+                    unsigned xlen, MarkerInfo &marker);
 
 /// Lists the shapes that come into a run, then that of its result.
 std::string describeShapes(const LayerRun &run);

@@ -4,6 +4,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "rvp/Analysis/Aliasing.h"
 #include "rvp/Analysis/Buffers.h"
+#include "rvp/Analysis/RamUse.h"
+#include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Transforms/Memory/Passes.h"
 
 namespace rvp {
@@ -62,7 +64,8 @@ inferViewTypes(Value buffer, MemRefType type,
 namespace {
 class CopyForwarder {
 public:
-  explicit CopyForwarder(Block &block) : block(block) {
+  CopyForwarder(Block &block, bool savesRam)
+      : block(block), savesRam(savesRam) {
     for (auto [index, op] : llvm::enumerate(block))
       positions[&op] = index + 1;
   }
@@ -78,6 +81,7 @@ private:
   bool canShareMemory(Value source, memref::CopyOp copy) const;
 
   Block &block;
+  bool savesRam;
   DenseMap<Operation *, size_t> positions;
 };
 
@@ -86,11 +90,12 @@ struct ForwardCopies : rvp::impl::ForwardCopiesBase<ForwardCopies> {
     func::FuncOp entry = getEntryFunction(getOperation());
     if (!entry)
       return signalPassFailure();
-    entry.walk([](Block *block) {
+    bool savesRam = getCodegenOptions(entry).getArenaGoal() != 0;
+    entry.walk([&](Block *block) {
       auto copies = llvm::to_vector(block->getOps<memref::CopyOp>());
       if (copies.empty())
         return;
-      CopyForwarder forwarder(*block);
+      CopyForwarder forwarder(*block, savesRam);
       for (memref::CopyOp copy : copies)
         forwarder.forward(copy);
     });
@@ -100,18 +105,23 @@ struct ForwardCopies : rvp::impl::ForwardCopiesBase<ForwardCopies> {
 
 bool CopyForwarder::canShareMemory(Value source, memref::CopyOp copy) const {
   size_t here = getPosition(copy), first = here, last = here;
-  bool isComputed = false;
+  bool isComputed = false, isShared = false;
   for (OpOperand *access : getAccesses(source)) {
     size_t position = getPosition(access->getOwner());
     if (mayWrite(*access) && position > here)
       return false;
     isComputed |= mayWrite(*access);
+    isShared |= !mayWrite(*access) && position != here;
     first = std::min(first, position);
     last = std::max(last, position);
   }
 
   Value target = getRootBuffer(copy.getTarget());
   if (!isComputed || target == source)
+    return false;
+  // A skip connection would keep all of a concatenation in memory.
+  if (savesRam && isShared && !getPort(target) &&
+      2 * getArenaBytes(target) >= 3 * getArenaBytes(source))
     return false;
   return llvm::all_of(getAccesses(target), [&](OpOperand *access) {
     size_t position = getPosition(access->getOwner());

@@ -2,10 +2,12 @@
 
 #include "NetworkPlanner.h"
 
+#include "BandSchedule.h"
 #include "rvp/Analysis/Aliasing.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/Liveness.h"
 #include "rvp/Analysis/OpCost.h"
+#include "rvp/Analysis/RamUse.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
 #include <cmath>
@@ -19,26 +21,66 @@ using namespace rvp;
 constexpr double kFlashElasticity = 0.12;
 /// Where weights are nearly all of the flash, that would make code free.
 constexpr double kLeastFlashPrice = 0.2;
-/// What optimising for size may multiply the instructions by.
-constexpr double kSizeSlowdown = 1.3;
-/// The RAM that it leaves for rounding buffers up to whole words.
-constexpr int64_t kSizeRamMargin = 64;
+/// At this price only bytes count, and time breaks the ties.
+constexpr double kHighestFlashPrice = 1e7;
 /// Estimates of what other passes add.
 constexpr int64_t kCallBytes = 48;
 constexpr int64_t kLoopBytes = 300;
 constexpr int64_t kFillBytes = 70;
-constexpr int64_t kStackBytes = 192;
 
-static int64_t getBytes(Value buffer) {
-  return int64_t(
-      llvm::alignTo(getBufferBytes(cast<ShapedType>(buffer.getType()), 64), 8));
+/// The instructions of a further turn in a segment.
+constexpr double kTurnCost = 50;
+
+static int64_t
+getBytes(Value buffer,
+         const std::optional<PaddedLayout> &layout = std::nullopt) {
+  if (!layout)
+    return getArenaBytes(buffer);
+  return layout->size * getElementBytes(getElementTypeOrSelf(buffer), 64);
 }
 
-static int64_t getBytes(Value buffer,
-                        const std::optional<PaddedLayout> &layout) {
-  if (!layout)
-    return getBytes(buffer);
-  return layout->size * getElementBytes(getElementTypeOrSelf(buffer), 64);
+/// Returns the first dimension of `buffer` that has more than one index.
+static std::optional<unsigned> getOutermostDim(Value buffer) {
+  for (auto [dim, size] :
+       llvm::enumerate(cast<ShapedType>(buffer.getType()).getShape()))
+    if (size > 1)
+      return dim;
+  return std::nullopt;
+}
+
+/// Returns the window of the axis that `band` cuts, or null for the batch.
+static Window *getWindow(ConvProblem &problem, BandAttr band) {
+  if (band.getLoop() == kBatch)
+    return nullptr;
+  return band.getLoop() == kRow ? &problem.rows : &problem.columns;
+}
+
+/// Returns the indices of the input that one band reads.
+static int64_t getBandInputs(ConvProblem problem, BandAttr band) {
+  const Window *window = getWindow(problem, band);
+  return window ? window->getInput(band.getRows() - 1, window->taps - 1) +
+                      window->padding + 1
+                : band.getRows();
+}
+
+int64_t
+NetworkPlanner::getRamBytes(const Buffer &buffer,
+                            const std::optional<PaddedLayout> &layout) const {
+  std::optional<unsigned> dim = getOutermostDim(buffer.value);
+  if (buffer.window == 0 || !dim)
+    return getBytes(buffer.value, layout);
+  return layout ? buffer.window * layout->strides[*dim] /
+                      buffer.value.getType().getStridesAndOffset().first[*dim]
+                : buffer.window;
+}
+
+int64_t NetworkPlanner::getCopyBytes(const Contraction &contraction,
+                                     const PaddedLayout &layout) const {
+  ConvOp op = contraction.op;
+  if (!contraction.band)
+    return getBytes(op.getInput(), layout);
+  return getBandInputs(contraction.problem, contraction.band) *
+         layout.strides[layout.order.front()] * contraction.problem.inputBytes;
 }
 
 //===----------------------------------------------------------------------===//
@@ -69,26 +111,57 @@ static void addLosses(NetworkPlanner::Buffer &buffer, linalg::GenericOp op) {
   buffer.orderLoss += clamps ? 0.5 * trips : INFINITY;
 }
 
+static NetworkPlanner::Buffer readBuffer(Value value) {
+  NetworkPlanner::Buffer buffer;
+  buffer.value = cast<TypedValue<MemRefType>>(value);
+  buffer.isFree =
+      value.getDefiningOp<memref::AllocOp>() &&
+      llvm::all_of(value.getUsers(), llvm::IsaPred<ConvOp, linalg::GenericOp>);
+  for (Operation *user : value.getUsers())
+    if (auto generic = dyn_cast<linalg::GenericOp>(user);
+        generic && !(generic.getNumDpsInputs() == 0 && isDataMovement(generic)))
+      addLosses(buffer, generic);
+  return buffer;
+}
+
+bool rvp::mayChangeLayout(Value buffer) { return readBuffer(buffer).isFree; }
+
+/// A segment counts as one long step, in which all its buffers are in use.
+void NetworkPlanner::findSegments(func::FuncOp function,
+                                  const Liveness &liveness) {
+  for (Segment &segment : getSegments(function)) {
+    BandSchedule schedule = segment.getSchedule(liveness);
+    int64_t saved = -schedule.getDemand().getTotal();
+    SetVector<Value> roots;
+    for (const LayerRun &run : segment.runs)
+      for (Operation *op : run.ops)
+        for (const Touch &touch : getTouches(op))
+          roots.insert(touch.root);
+    for (Value root : roots) {
+      Buffer &buffer = buffers[indices.lookup(root)];
+      buffer.isInBands = true;
+      buffer.overwrites.reset();
+      if (auto *line = schedule.lines.find(root); line != schedule.lines.end())
+        buffer.window = line->second.leastBytes;
+      if (buffer.first >= schedule.steps.first)
+        saved += getRamBytes(buffer, std::nullopt);
+      buffer.first = std::min(buffer.first, schedule.steps.first);
+      buffer.last = std::max(buffer.last, schedule.steps.last);
+    }
+    savings.emplace_back(schedule.steps, saved);
+  }
+}
+
 void NetworkPlanner::findBuffers(func::FuncOp function) {
   Liveness liveness(function);
   numSteps = liveness.getNumSteps();
-  DenseMap<Value, size_t> indices;
   for (auto [value, lifetime] : liveness.getBuffers()) {
     if (lifetime.empty())
       continue;
     indices[value] = buffers.size();
-    Buffer &buffer = buffers.emplace_back();
-    buffer.value = cast<TypedValue<MemRefType>>(value);
+    Buffer &buffer = buffers.emplace_back(readBuffer(value));
     buffer.first = lifetime.first;
     buffer.last = lifetime.last;
-    buffer.isFree = value.getDefiningOp() &&
-                    llvm::all_of(value.getUsers(),
-                                 llvm::IsaPred<ConvOp, linalg::GenericOp>);
-    for (Operation *user : value.getUsers())
-      if (auto generic = dyn_cast<linalg::GenericOp>(user);
-          generic &&
-          !(generic.getNumDpsInputs() == 0 && isDataMovement(generic)))
-        addLosses(buffer, generic);
   }
   auto find = [&](Value operand) -> std::optional<size_t> {
     auto entry = indices.find(getRootBuffer(operand));
@@ -100,13 +173,38 @@ void NetworkPlanner::findBuffers(func::FuncOp function) {
     if (Value dying = liveness.findOverwritable(generic))
       buffers[*find(generic.getOutputs().front())].overwrites = find(dying);
   });
+  findSegments(function, liveness);
+
   for (ConvOp op : collect<ConvOp>(function)) {
     Contraction &contraction = contractions.emplace_back();
     contraction.op = op;
     contraction.step = liveness.getSteps(op).first;
     contraction.runs = double(countRuns(op));
     contraction.problem = describeConv(op, options);
-    contraction.layouts = proposeLayouts(op, contraction.problem);
+    contraction.steps = {contraction.step, contraction.step};
+    for (Lifetime steps : llvm::make_first_range(savings))
+      if (steps.first <= contraction.step && contraction.step <= steps.last)
+        contraction.steps = steps;
+
+    // Bands free memory only if their rows lie one after another.
+    std::optional<unsigned> outermost;
+    if (std::optional<size_t> input = find(op.getInput());
+        input && buffers[*input].isInBands && buffers[*input].isFree)
+      outermost = getOutermostDim(op.getInput());
+    if (auto band = getAnnotation<BandAttr>(op); band && !band.isWhole()) {
+      contraction.band = band;
+      contraction.runs *= double(band.getCount());
+      outermost = ConvOp::getDim(op.getInputMap(), band.getLoop());
+    }
+    contraction.layouts = proposeLayouts(op, contraction.problem, outermost);
+    if (const Window *window =
+            contraction.band ? getWindow(contraction.problem, contraction.band)
+                             : nullptr;
+        window && window->isClipped())
+      llvm::erase_if(contraction.layouts, [&](const PaddedLayout &layout) {
+        return layout.halo[*outermost] != window->getHalo();
+      });
+
     if ((contraction.input = find(op.getInput())))
       buffers[*contraction.input].consumers.push_back(contractions.size() - 1);
     if ((contraction.output = find(op.getOutput())))
@@ -157,6 +255,30 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
     int64_t runs = llvm::product_of(box.sizes) / run;
     fills.instructions += 8 + 1.3 * double(runs * stores);
     fills.codeBytes += kFillBytes * contraction.layersOfShape;
+    if (BandAttr band = contraction.band)
+      fills.instructions +=
+          kTurnCost * double(std::min(box.sizes.front(), band.getExtent()));
+  }
+  if (BandAttr band = contraction.band) {
+    // As the op's TilingInterface will cut it.
+    fills.instructions /= double(band.getCount());
+    int64_t pitch =
+        input.strides[*ConvOp::getDim(op.getInputMap(), band.getLoop())];
+    if (Window *window = getWindow(problem, band)) {
+      if (window->isClipped())
+        return {nullptr, {}};
+      if (input.offset)
+        *input.offset -= window->padding * pitch;
+      window->inputs = getBandInputs(problem, band);
+      window->outputs = band.getRows();
+      window->padding = 0;
+      pitch *= window->stride;
+    } else {
+      problem.batches = band.getRows();
+    }
+    if (band.getStep() * pitch * problem.inputBytes % problem.registerBytes !=
+        0)
+      input.offset.reset();
   }
   problem = withLayouts(problem, op, input,
                         getLayout(op.getOutput(), contraction.output));
@@ -172,6 +294,8 @@ Prices NetworkPlanner::getPrices(const Contraction &contraction) const {
 double NetworkPlanner::getPrice(const Contraction &contraction,
                                 const PaddedLayout &input, bool thorough) {
   Setting setting = getSetting(contraction, input);
+  if (!setting.search)
+    return INFINITY;
   Prices prices = getPrices(contraction);
   TileChoice choice = thorough ? setting.search->optimize(prices)
                                : setting.search->estimate(prices);
@@ -192,8 +316,11 @@ TileCost NetworkPlanner::getCopyCost(const Contraction &contraction,
     if (row % 4 == 0 || row < 4)
       each = row < 4 ? 1.1 : 0.65;
   }
-  return {10 + each * double(type.getNumElements()),
-          kLoopBytes * contraction.layersOfShape, 0};
+  double instructions = each * double(type.getNumElements());
+  if (contraction.band)
+    instructions =
+        kTurnCost + instructions / double(contraction.band.getCount());
+  return {10 + instructions, kLoopBytes * contraction.layersOfShape, 0};
 }
 
 //===----------------------------------------------------------------------===//
@@ -230,8 +357,8 @@ void NetworkPlanner::chooseLayout(Buffer &buffer) {
       choices[pickCheapest(choices.size(), [&](size_t i, bool thorough) {
         buffer.layout = choices[i];
         double price =
-            buffer.ramPrice *
-            double(getBytes(buffer.value, choices[i]) - getBytes(buffer.value));
+            buffer.ramPrice * double(getRamBytes(buffer, choices[i]) -
+                                     getRamBytes(buffer, std::nullopt));
         if (choices[i] && !dense.strides.empty())
           price += choices[i]->strides.back() != 1        ? buffer.orderLoss
                    : choices[i]->strides != dense.strides ? buffer.gapLoss
@@ -272,7 +399,7 @@ double NetworkPlanner::chooseCopy(Contraction &contraction) {
     return getPrice(contraction, layout, thorough) +
            contraction.runs * getPrices(contraction)
                                   .getTotal(getCopyCost(contraction, layout)) +
-           contraction.ramPrice * double(getBytes(input, layout));
+           contraction.ramPrice * double(getCopyBytes(contraction, layout));
   };
   size_t choice = pickCheapest(contraction.layouts.size() + 1, getOptionPrice);
   contraction.copy.reset();
@@ -301,21 +428,24 @@ std::vector<int64_t> NetworkPlanner::getRamUse() const {
     use[std::max(first, last) + 1] -= bytes;
   };
   for (const Buffer &buffer : buffers) {
-    int64_t first = 2 * buffer.first + 1, last = 2 * buffer.last + 1;
+    int64_t first = 2 * buffer.first + !buffer.isInBands,
+            last = 2 * buffer.last + 1;
     if (buffer.overwrites && !buffer.layout &&
         !buffers[*buffer.overwrites].layout)
       first = std::min(first + 1, last);
     for (size_t consumer : buffer.consumers)
       if (contractions[consumer].copy &&
-          contractions[consumer].step == buffer.last)
+          contractions[consumer].step == buffer.last && !buffer.isInBands)
         --last;
-    add(first, last, getBytes(buffer.value, buffer.layout));
+    add(first, last, getRamBytes(buffer, buffer.layout));
   }
+  for (auto [steps, bytes] : savings)
+    add(2 * steps.first, 2 * steps.last + 1, -bytes);
   for (const Contraction &contraction : contractions) {
     ConvOp op = contraction.op;
     if (contraction.copy)
-      add(2 * contraction.step, 2 * contraction.step + 1,
-          getBytes(op.getInput(), contraction.copy));
+      add(2 * contraction.steps.first, 2 * contraction.steps.last + 1,
+          getCopyBytes(contraction, *contraction.copy));
     if (op.getFilter())
       add(2 * contraction.step, 2 * contraction.step + 1,
           getBytes(Value(op.getFilter())));
@@ -336,11 +466,12 @@ bool NetworkPlanner::raiseRamPrices() {
     raised = true;
   };
   for (Buffer &buffer : buffers)
-    if (getBytes(buffer.value, buffer.layout) > getBytes(buffer.value))
+    if (getRamBytes(buffer, buffer.layout) > getRamBytes(buffer, std::nullopt))
       raiseIfOver(buffer.first, buffer.last, buffer.ramPrice);
   for (Contraction &contraction : contractions)
     if (contraction.copy)
-      raiseIfOver(contraction.step, contraction.step, contraction.ramPrice);
+      raiseIfOver(contraction.steps.first, contraction.steps.last,
+                  contraction.ramPrice);
   return raised;
 }
 
@@ -408,8 +539,34 @@ static double findPrice(double price, int lowerSteps,
   return high;
 }
 
+void NetworkPlanner::setRamLimit(double price, int64_t channels) {
+  int64_t dense = *llvm::max_element(getRamUse());
+  ramLimit = options.getArenaGoal();
+  if (ramLimit == 0) {
+    // Layouts may take what an interpreter spends on multipliers, and any part
+    // of a small RAM. Beyond that, a byte must save much.
+    ramLimit =
+        std::max(dense + 8 * channels, std::min<int64_t>(3 * dense, 20 << 10));
+    maxRamPrice = 4;
+    return;
+  }
+
+  // Where the goal is out of reach, nothing below the least peak need give way.
+  maxRamPrice = 1 << 20;
+  ramLimit = std::max(ramLimit, dense);
+  choose(price);
+  int64_t peak = *llvm::max_element(getRamUse());
+  if (peak <= ramLimit)
+    return;
+  ramLimit = peak;
+  for (Buffer &buffer : buffers)
+    buffer.ramPrice = 0;
+  for (Contraction &contraction : contractions)
+    contraction.ramPrice = 0;
+}
+
 void NetworkPlanner::plan() {
-  int64_t maxFlash = options.maxFlash, maxRam = options.maxRam;
+
   // The same on both paths, so that their ratio measures P alone.
   double work = 0;
   auto bytes = double(otherFlash + (16 << 10));
@@ -424,26 +581,12 @@ void NetworkPlanner::plan() {
   }
   double price = std::max(kFlashElasticity * work / bytes, kLeastFlashPrice);
 
-  // With no budget, layouts may take what an interpreter spends on multipliers,
-  // and any part of a small RAM. Beyond that, a byte must save much.
-  int64_t dense = *llvm::max_element(getRamUse());
-  ramLimit =
-      std::max(dense + 8 * channels, std::min<int64_t>(3 * dense, 20 << 10));
-  if (maxRam > 0)
-    ramLimit = maxRam - kStackBytes;
   if (options.optimize == Optimize::Size)
-    ramLimit = std::min(ramLimit, dense + kSizeRamMargin);
-  maxRamPrice = maxRam > 0 || options.optimize == Optimize::Size ? 1 << 20 : 4;
-
-  if (options.optimize == Optimize::Size) {
-    double most = kSizeSlowdown * choose(price).instructions;
-    // One step below the price at which the code gets too slow.
-    price = findPrice(price, 0,
-                      [&](double p) { return choose(p).instructions > most; }) /
-            std::sqrt(2.0);
-  }
-  if (maxFlash > 0)
-    price = findPrice(price, options.optimize == Optimize::Size ? 0 : 1,
-                      [&](double p) { return choose(p).flash <= maxFlash; });
+    price = kHighestFlashPrice;
+  setRamLimit(price, channels);
+  if (options.maxFlash > 0 && options.optimize != Optimize::Size)
+    price = findPrice(price, 1, [&](double p) {
+      return choose(p).flash <= options.maxFlash;
+    });
   choose(price);
 }

@@ -5,10 +5,14 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "rvp/Analysis/Liveness.h"
 #include "rvp/Codegen/Contraction/InputLayouts.h"
 #include "rvp/Codegen/Contraction/TileSearch.h"
 
 namespace rvp {
+
+/// Whether the users of `buffer` let it have another layout.
+bool mayChangeLayout(mlir::Value buffer);
 
 /// Chooses the layout of each buffer that a contraction reads, and each
 /// contraction's tile, for the fewest instructions plus a price for each byte.
@@ -20,6 +24,10 @@ public:
     int64_t first = 0, last = 0;
     /// Whether its users let it have another layout.
     bool isFree = false;
+    /// Whether bands use it, and the bytes of its window if it is a line
+    /// buffer.
+    bool isInBands = false;
+    int64_t window = 0;
     /// What its other users lose, in instructions, if it is not row-major, and
     /// if its last dimension is not the innermost.
     double gapLoss = 0, orderLoss = 0;
@@ -36,7 +44,10 @@ public:
   struct Contraction {
     ConvOp op;
     int64_t step = 0;
-    /// How often it runs in one inference.
+    /// Null if it runs whole. A copy of its input is in use for all of `steps`.
+    BandAttr band;
+    Lifetime steps;
+    /// How often it or a band of it runs in one inference.
     double runs = 1;
     ConvProblem problem;
     std::vector<PaddedLayout> layouts;
@@ -60,6 +71,7 @@ public:
 private:
   /// A contraction on given layouts, with the work that they add.
   struct Setting {
+    /// Null if it cannot run on them.
     TileSearch *search;
     TileCost overhead;
   };
@@ -69,6 +81,11 @@ private:
   };
 
   void findBuffers(mlir::func::FuncOp function);
+  void findSegments(mlir::func::FuncOp function, const Liveness &liveness);
+  int64_t getRamBytes(const Buffer &buffer,
+                      const std::optional<PaddedLayout> &layout) const;
+  int64_t getCopyBytes(const Contraction &contraction,
+                       const PaddedLayout &layout) const;
   PaddedLayout getLayout(mlir::Value operand, std::optional<size_t> buffer);
   Setting getSetting(const Contraction &contraction, PaddedLayout input);
   Prices getPrices(const Contraction &contraction) const;
@@ -85,10 +102,14 @@ private:
   /// input is copied, and while the op runs.
   std::vector<int64_t> getRamUse() const;
   bool raiseRamPrices();
+  void setRamLimit(double price, int64_t channels);
 
   CodegenOptions options;
   std::map<std::vector<int64_t>, TileSearch> searches;
   int64_t numSteps = 0;
+  llvm::DenseMap<mlir::Value, size_t> indices;
+  /// What segments save by laying one buffer over another.
+  std::vector<std::pair<Lifetime, int64_t>> savings;
   /// The code and constants that the choices do not change.
   int64_t otherFlash = 0;
   double flashPrice = 0;

@@ -174,24 +174,22 @@ listFusedOperators(func::FuncOp entry) {
 }
 
 /// Whether a simulator that stops after `call` finds the layer's result.
-static bool leavesResult(const Call &call, const ProgramInfo &program) {
+static bool leavesResult(const Call &call) {
   LayerOp layer = call.main->layer;
   Operation *main = call.main->getMainOp();
   if (!layer || layer.getPartial() || layer.getInto() || !main ||
-      !isa<func::FuncOp>(layer->getParentOp()))
+      !isa<func::FuncOp, BandsOp>(layer->getParentOp()))
     return false;
   // Where nothing needs the result, what is left only updates the state.
   Value result = getRootBuffer(getResultBuffer(main));
-  auto view = result.getDefiningOp<memref::ViewOp>();
-  auto isOutput = [&](const TensorInfo &output) {
-    return view && getConstantIntValue(view.getByteShift()) == output.offset;
-  };
-  return llvm::any_of(getAccesses(result),
-                      [&](OpOperand *access) {
-                        LayerOp reader = findLayer(access->getOwner());
-                        return reader && reader.getId() != layer.getId();
-                      }) ||
-         llvm::any_of(program.outputs, isOutput);
+  if (Operation *view = result.getDefiningOp())
+    if (auto port = getAnnotation<PortAttr>(view);
+        port && port.getRole() == Role::Output)
+      return true;
+  return llvm::any_of(getAccesses(result), [&](OpOperand *access) {
+    LayerOp reader = findLayer(access->getOwner());
+    return reader && reader.getId() != layer.getId();
+  });
 }
 
 void OutlineRegions::runOnOperation() {
@@ -228,17 +226,24 @@ void OutlineRegions::runOnOperation() {
     MarkerInfo &marker = program->markers.emplace_back();
     marker.region = known->second;
     marker.macs = countMacs(call.ops);
-    if (leavesResult(call, *program) &&
-        (marker.output = describeResult(*call.main, xlen))) {
+    if (leavesResult(call))
+      describeResult(*call.main, *program, xlen, marker);
+    if (marker.output) {
       marker.output->name = region.name;
       region.output = marker.output;
+      if (marker.extent != 0)
+        region.output->shape[marker.axis] = marker.extent;
     }
-    if (region.shapes.empty() || marker.output)
+    if (region.shapes.empty() || marker.output ||
+        (marker.macs != 0 && region.macs == 0))
       region.shapes = describeShapes(*call.main);
     if (layer && layer.getReason())
       region.reason = *layer.getReason();
-    region.macs +=
-        marker.macs * countRuns(call.ops.front(), /*unknownTrips=*/1);
+    // The rows that a last band does again are no work of the model's.
+    int64_t runs = countRuns(call.ops.front(), /*unknownTrips=*/1);
+    BandAttr band = layer ? getAnnotation<BandAttr>(layer) : nullptr;
+    region.macs += band ? marker.macs / band.getRows() * band.getExtent()
+                        : marker.macs * runs;
     region.weightBytes +=
         countWeightBytes(call.ops, weights[marker.region], xlen);
     region.liveBytes = std::max(region.liveBytes, call.liveBytes);

@@ -1,14 +1,18 @@
 //===- PlanArena.cpp - Give every buffer its place ------------------------===//
 
+#include "Arena.h"
 #include "Describe.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "rvp/Analysis/Aliasing.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/Liveness.h"
+#include "rvp/Analysis/RamUse.h"
+#include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Memory/ArenaPlanner.h"
 #include "rvp/Transforms/Memory/Passes.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
+#include <map>
 #include <numeric>
 
 namespace rvp {
@@ -40,23 +44,7 @@ static LogicalResult checkRootsAreKnown(func::FuncOp entry) {
   return failure(walk.wasInterrupted());
 }
 
-static bool isState(Value buffer) {
-  PortAttr port = getPort(buffer);
-  return port && port.getRole() == Role::State;
-}
-
 namespace {
-
-/// The place of each buffer.
-struct Arena {
-  Arena(func::FuncOp entry, const Liveness &liveness);
-
-  llvm::MapVector<Value, int64_t> offsets;
-  int64_t stateBytes = 0;
-  int64_t bytes = 0;
-  /// For each step.
-  std::vector<int64_t> liveBytes;
-};
 
 struct PlanArena : rvp::impl::PlanArenaBase<PlanArena> {
   void runOnOperation() override;
@@ -64,54 +52,91 @@ struct PlanArena : rvp::impl::PlanArenaBase<PlanArena> {
 
 } // namespace
 
-Arena::Arena(func::FuncOp entry, const Liveness &liveness) {
-  unsigned xlen = getCodegenOptions(entry).target.xlen;
-  SmallVector<LiveRange> ranges;
-  llvm::MapVector<Value, size_t> rangeOf;
-  for (auto [buffer, lifetime] : liveness.getBuffers()) {
-    int64_t size = getBufferBytes(cast<ShapedType>(buffer.getType()), xlen);
-    if (isState(buffer)) {
-      offsets[buffer] = stateBytes;
-      stateBytes += int64_t(llvm::alignTo(size, kArenaAlignment));
-      continue;
-    }
-    rangeOf[buffer] = ranges.size();
-    ranges.push_back(lifetime.empty()
-                         ? LiveRange()
-                         : LiveRange{size, lifetime.first, lifetime.last});
-  }
-
-  entry.walk([&](linalg::LinalgOp op) {
-    Value operand = liveness.findOverwritable(op);
-    if (!operand)
-      return;
-    size_t &result = rangeOf[getRootBuffer(op.getDpsInits().front())];
-    LiveRange born = std::exchange(ranges[result], {});
-    result = rangeOf[operand];
-    ranges[result].bytes = std::max(ranges[result].bytes, born.bytes);
-    ranges[result].last = born.last;
-  });
-
-  ArenaPlan plan = planArena(ranges);
-  for (auto [buffer, range] : rangeOf)
-    offsets[buffer] = stateBytes + plan.offsets[range];
-  bytes = std::max(stateBytes + plan.bytes, kArenaAlignment);
-
-  liveBytes.resize(liveness.getNumSteps() + 1);
-  liveBytes.front() = stateBytes;
-  for (const LiveRange &range : ranges) {
-    liveBytes[range.first] += range.bytes;
-    liveBytes[range.last + 1] -= range.bytes;
-  }
-  std::partial_sum(liveBytes.begin(), liveBytes.end(), liveBytes.begin());
-}
-
 static Value createView(OpBuilder &builder, Value buffer, Value arena,
-                        int64_t offset) {
+                        const Arena &plan, int64_t offset) {
   Location loc = buffer.getLoc();
-  return memref::ViewOp::create(
+  for (size_t index = plan.memories.size(); index-- > 0;) {
+    const MemoryInfo &memory = plan.memories[index];
+    if (offset < memory.offset)
+      continue;
+    arena = MemoryOp::create(
+        builder, loc, MemRefType::get({memory.bytes}, builder.getI8Type()),
+        arena, index, memory.slot);
+    offset -= memory.offset;
+    break;
+  }
+  auto view = memref::ViewOp::create(
       builder, loc, buffer.getType(), arena,
       arith::ConstantIndexOp::create(builder, loc, offset), ValueRange());
+  if (PortAttr port = getPort(buffer))
+    annotate(view, port);
+  return view;
+}
+
+/// Moves a buffer to its second place, as a part of the first layer in bands.
+static void relocate(const Arena::Relocation &relocation, Value arena,
+                     const Arena &plan) {
+  auto [buffer, bands, offset] = relocation;
+  OpBuilder builder(bands);
+  if (auto layer =
+          dyn_cast<LayerOp>(bands.getStages().front().front().front())) {
+    auto part = cast<LayerOp>(builder.clone(*layer));
+    part.setPartial(true);
+    part->removeDiscardableAttr(BandAttr::name);
+  }
+  Value moved = createView(builder, buffer, arena, plan, offset);
+  moved.getDefiningOp()->removeDiscardableAttr(PortAttr::name);
+  buffer.replaceUsesWithIf(moved, [&, bands = bands](OpOperand &use) {
+    return bands->isAncestor(use.getOwner());
+  });
+  MoveOp::create(builder, bands.getLoc(), buffer, /*from=*/nullptr, moved,
+                 getArenaBytes(buffer), offset > plan.offsets.lookup(buffer));
+}
+
+/// Describes the buffers that are in use where the arena is fullest.
+static std::vector<TensorInfo>
+describePeak(func::FuncOp entry, const Liveness &liveness, const Arena &plan) {
+  int64_t step = llvm::max_element(plan.liveBytes) - plan.liveBytes.begin();
+  unsigned xlen = getCodegenOptions(entry).target.xlen;
+  std::multimap<int64_t, Value> live;
+  for (auto [buffer, lifetime] : liveness.getBuffers())
+    if (lifetime.first <= step && step <= lifetime.last)
+      live.emplace(-getArenaBytes(buffer), buffer);
+
+  constexpr size_t kMaxListed = 12;
+  live.erase(
+      std::next(live.begin(), int64_t(std::min(live.size(), kMaxListed))),
+      live.end());
+
+  std::vector<TensorInfo> tensors;
+  for (Value buffer : llvm::make_second_range(live)) {
+    // A buffer that has been laid out is flat, but its first writer sees a
+    // shape.
+    OpOperand *first = nullptr;
+    for (OpOperand *access : getAccesses(buffer))
+      if (mayWrite(*access) && !isa<MoveOp>(access->getOwner()) &&
+          (!first ||
+           liveness.getSteps(access->getOwner()).first <
+               liveness.getSteps(first->getOwner()).first ||
+           access->getOwner()->getParentRegion()->getRegionNumber() <
+               first->getOwner()->getParentRegion()->getRegionNumber()))
+        first = access;
+    PortAttr port = getPort(buffer);
+    Value shaped =
+        first && !port && cast<ShapedType>(buffer.getType()).getRank() == 1
+            ? first->get()
+            : buffer;
+    if (auto band = shaped.getDefiningOp<memref::SubViewOp>())
+      shaped = band.getSource();
+    TensorInfo &tensor =
+        tensors.emplace_back(port ? describePort(cast<BlockArgument>(buffer),
+                                                 stringifyRole(port.getRole()))
+                                  : describeBuffer(shaped, xlen));
+    if (LayerOp layer = first && !port ? findLayer(first->getOwner()) : nullptr)
+      tensor.name = layer.getName();
+    tensor.offset = plan.offsets.lookup(buffer);
+  }
+  return tensors;
 }
 
 /// Builds the function that gives each state its first value.
@@ -141,7 +166,7 @@ static StringAttr buildReset(func::FuncOp entry, const Arena &plan,
           memref::GetGlobalOp::create(builder, type, symbols.insert(global));
     }
     createCopy(builder, entry.getLoc(), source,
-               createView(builder, state, reset.getArgument(0),
+               createView(builder, state, reset.getArgument(0), plan,
                           plan.offsets.lookup(state)));
   }
   func::ReturnOp::create(builder);
@@ -154,11 +179,13 @@ static void replaceBuffers(func::FuncOp entry, const Arena &plan,
   Block &block = entry.front();
   Value arena = block.addArgument(arenaType, entry.getLoc());
   Operation *first = &block.front();
+  for (const Arena::Relocation &relocation : plan.relocations)
+    relocate(relocation, arena, plan);
   for (auto [buffer, offset] : plan.offsets) {
     Operation *alloc = buffer.getDefiningOp();
     OpBuilder builder(alloc ? alloc : first);
     Value(buffer).replaceAllUsesWith(
-        createView(builder, buffer, arena, offset));
+        createView(builder, buffer, arena, plan, offset));
   }
   for (Value buffer : llvm::make_first_range(plan.offsets))
     if (Operation *alloc = buffer.getDefiningOp())
@@ -174,9 +201,12 @@ void PlanArena::runOnOperation() {
     return signalPassFailure();
   Liveness liveness(entry);
   Arena plan(entry, liveness);
-  if (plan.bytes > kMaxArenaBytes) {
+  int64_t bytes = plan.memories.empty() ? plan.bytes
+                                        : plan.memories.back().offset +
+                                              plan.memories.back().bytes;
+  if (bytes > kMaxArenaBytes) {
     emitError(entry.getLoc(), "the arena needs ")
-        << plan.bytes << " bytes, over the limit of " << kMaxArenaBytes
+        << bytes << " bytes, over the limit of " << kMaxArenaBytes
         << " that the code can address; use smaller tensors";
     return signalPassFailure();
   }
@@ -191,6 +221,8 @@ void PlanArena::runOnOperation() {
   program.runFunction = entry.getName();
   program.arenaBytes = plan.bytes;
   program.stateBytes = plan.stateBytes;
+  program.memories = plan.memories;
+  program.peak = describePeak(entry, liveness, plan);
   for (BlockArgument port : entry.getArguments()) {
     if (isState(port))
       continue;

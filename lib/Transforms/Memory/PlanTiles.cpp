@@ -34,6 +34,26 @@ static Value createBuffer(ImplicitLocOpBuilder &builder, Value original,
                      layout.strides});
 }
 
+/// Cuts `mover`, which copies or fills the input of `op`, into bands along
+/// `loop`. Low ones keep it from running ahead of `op`.
+static void moveInBands(linalg::GenericOp mover, unsigned loop, ConvOp op) {
+  constexpr int64_t kLeastPoints = 128, kMaxBands = 256;
+  auto band = getAnnotation<BandAttr>(op);
+  if (!band || band.isWhole())
+    return;
+  SmallVector<int64_t> extents = mover.getStaticLoopRanges();
+  int64_t extent = extents[loop],
+          stride = band.getLoop() == kBatch
+                       ? 1
+                       : op.getStrides()[band.getLoop() - 1];
+  int64_t rows = std::min(band.getRows() * stride,
+                          kLeastPoints * extent / llvm::product_of(extents));
+  rows = std::clamp<int64_t>(rows, llvm::divideCeilSigned(extent, kMaxBands),
+                             extent);
+  annotate(mover, BandAttr::get(op.getContext(), band.getSegment(), loop, rows,
+                                extent));
+}
+
 /// Fills the part of the halo that `op` reads, and makes it part of the input.
 static void readHalo(ImplicitLocOpBuilder &builder, ConvOp op,
                      ConvProblem problem, PaddedLayout layout) {
@@ -51,8 +71,9 @@ static void readHalo(ImplicitLocOpBuilder &builder, ConvOp op,
       builder, element,
       APInt(64, op.getInputZeroPoint()).trunc(element.getIntOrFloatBitWidth()));
   for (const Box &border : borders)
-    createCopy(builder, op.getLoc(), zeroPoint,
-               createView(builder, storage, border));
+    moveInBands(createCopy(builder, op.getLoc(), zeroPoint,
+                           createView(builder, storage, border)),
+                0, op);
   op.getInputMutable().assign(
       createView(builder, storage, {*layout.offset, shape, layout.strides}));
   op.setInputSize({problem.rows.inputs, problem.columns.inputs});
@@ -110,8 +131,16 @@ struct PlanTiles : rvp::impl::PlanTilesBase<PlanTiles> {
       std::optional<PaddedLayout> layout = contraction.copy;
       if (layout) {
         Value copy = createBuffer(builder, op.getInput(), *layout);
-        setFlag(createCopy(builder, op.getLoc(), op.getInput(), copy),
-                Flag::ClobbersGaps);
+        linalg::GenericOp mover =
+            createCopy(builder, op.getLoc(), op.getInput(), copy);
+        if (contraction.band)
+          moveInBands(mover, layout->order.front(), op);
+        // A band must leave alone the words of its neighbours.
+        if (!contraction.band || layout->strides[layout->order.front()] *
+                                         contraction.problem.inputBytes %
+                                         contraction.problem.registerBytes ==
+                                     0)
+          setFlag(mover, Flag::ClobbersGaps);
         op.getInputMutable().assign(copy);
       } else if (contraction.input) {
         layout = planner.buffers[*contraction.input].layout;

@@ -32,7 +32,10 @@ struct Box {
 std::optional<unsigned> getInputDim(ConvOp op, Axis axis);
 
 /// Returns the layouts worth trying for the input of `op`, the plainest first.
-std::vector<PaddedLayout> proposeLayouts(ConvOp op, const ConvProblem &problem);
+/// All of them have the dimension `outermost` first, if that is given.
+std::vector<PaddedLayout>
+proposeLayouts(ConvOp op, const ConvProblem &problem,
+               std::optional<unsigned> outermost = std::nullopt);
 
 /// Lets `problem` read the halo of `layout` in place of dropping taps, on each
 /// axis where the halo is wide enough. Returns the boxes to fill with the zero

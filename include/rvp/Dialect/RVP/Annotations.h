@@ -41,6 +41,12 @@ struct CodegenOptions {
   /// In bytes; 0 is no budget.
   int64_t maxFlash = 0;
   int64_t maxRam = 0;
+  std::vector<int64_t> banks{};
+  int64_t squeeze = 0;
+
+  /// Returns the bytes that the arena and its banks should stay within: 0 for
+  /// any number, and 1 for as few as can be.
+  int64_t getArenaGoal() const;
 };
 
 /// Reads the `rvp.target` of the module round `op`. A module without one is

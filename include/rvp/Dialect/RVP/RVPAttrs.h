@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/OpImplementation.h"
+#include <numeric>
 
 #include "rvp/Dialect/RVP/RVPEnums.h.inc"
 

@@ -32,13 +32,14 @@ class RVP_List<string element> : OptionalArrayRefParameter<element> {
 def RVP_TargetAttr : RVP_Attr<"Target", "target"> {
   let summary = "what to compile for";
   let description = [{
-    The module's `rvp.target`. The budgets are in bytes, and 0 is none.
+    The module's `rvp.target`. The budgets and `banks` are in bytes, and 0 is
+    none. Each step of `squeeze` makes a byte of a loop's code four times as dear.
   }];
   let parameters = (ins RVP_Text:$march, RVP_Text:$mcpu, RVP_Text:$mabi,
       RVP_Switch:$scalar,
       DefaultValuedEnumParameter<RVP_Optimize, "Optimize::Speed">:$optimize,
       RVP_Switch:$preserve_inputs, RVP_Count<>:$max_flash,
-      RVP_Count<>:$max_ram);
+      RVP_Count<>:$max_ram, RVP_List<"int64_t">:$banks, RVP_Count<>:$squeeze);
   let genVerifyDecl = 1;
 }
 
@@ -56,6 +57,27 @@ def RVP_PortAttr : RVP_Attr<"Port", "port"> {
   let parameters = (ins EnumParameter<RVP_Role>:$role,
       OptionalParameter<"::mlir::ElementsAttr">:$initial);
   let genVerifyDecl = 1;
+}
+
+def RVP_BandAttr : RVP_Attr<"Band", "band"> {
+  let summary = "how an op is cut into bands";
+  let description = [{
+    The ops of one `segment` take turns. Each turn does `rows` of the `extent`
+    iterations of one `loop`, and the last one starts earlier if fewer are left.
+    On an `rvp.layer`, `loop` is the dimension of the result.
+  }];
+  let parameters = (ins RVP_Count<>:$segment, RVP_Count<>:$loop,
+    RVP_Count<"1">:$rows, RVP_Count<"1">:$extent);
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool isWhole() const { return getRows() == getExtent(); }
+    int64_t getCount() const { return (getExtent() - 1) / getRows() + 1; }
+    int64_t getStart(int64_t band) const {
+      return std::min(band * getRows(), getExtent() - getRows());
+    }
+    /// What every start is a multiple of.
+    int64_t getStep() const { return std::gcd(getRows(), getExtent()); }
+  }];
 }
 
 def RVP_FlagAttr : EnumAttr<RVP_Dialect, RVP_Flag, "flags"> {
@@ -185,21 +207,36 @@ def RVP_RegionAttr : RVP_Attr<"Region", "region"> {
 def RVP_MarkerAttr : RVP_Attr<"Marker", "marker"> {
   let summary = "one call that is part of a region";
   let description = [{
-    `output` is what lies in the arena when the call returns.
+    `output` is what lies in the arena when the call returns. For a layer in
+    bands that is one band: `offsets` has its place after each call, and the
+    whole result has `extent` elements along `axis`.
   }];
   let parameters = (ins RVP_Count<>:$region, RVP_Text:$function,
-      RVP_Count<>:$macs, OptionalParameter<"TensorAttr">:$output);
+      RVP_Count<>:$macs, OptionalParameter<"TensorAttr">:$output,
+    RVP_List<"int64_t">:$offsets, RVP_Count<>:$axis, RVP_Count<>:$extent);
+}
+
+def RVP_MemoryAttr : RVP_Attr<"Memory", "memory"> {
+  let summary = "memory of the caller's outside the arena";
+  let description = [{
+    Its address is kept at `slot` in the arena. Tensors in it have offsets as if
+    it lay at `offset`, which is where an ELF file puts it.
+  }];
+  let parameters = (ins RVP_Text:$name, RVP_Count<>:$slot, RVP_Count<>:$offset,
+    RVP_Count<>:$bytes);
 }
 
 def RVP_ProgramAttr : RVP_Attr<"Program", "program"> {
   let summary = "what the header, the statistics and the simulator are told";
   let description = [{
     The module's `rvp.program`. `run` and `reset` name functions of the arena.
+    `peak` has the tensors that are in use where the arena is fullest.
   }];
   let parameters = (ins RVP_Text:$run, RVP_Text:$reset,
       RVP_Count<>:$arena_bytes, RVP_Count<>:$state_bytes,
       RVP_List<"TensorAttr">:$inputs, RVP_List<"TensorAttr">:$outputs,
-      RVP_List<"RegionAttr">:$regions, RVP_List<"MarkerAttr">:$markers);
+      RVP_List<"RegionAttr">:$regions, RVP_List<"MarkerAttr">:$markers,
+    RVP_List<"MemoryAttr">:$memories, RVP_List<"TensorAttr">:$peak);
   let genVerifyDecl = 1;
 }
 

@@ -13,7 +13,7 @@ class RVP_Enum<string name, string summary, list<EnumCase> cases>
 
 def RVP_Optimize : RVP_Enum<"Optimize", "what the code favours", [
   I32EnumCase<"Speed", 0, "speed">, I32EnumCase<"Size", 1, "size">,
-  I32EnumCase<"None", 2, "none">]>;
+  I32EnumCase<"None", 2, "none">, I32EnumCase<"Ram", 3, "ram">]>;
 
 def RVP_Stage : RVP_Enum<"Stage", "a stage of the pipeline", [
   I32EnumCase<"Legalize", 0, "legalize">, I32EnumCase<"Network", 1, "network">,

@@ -7,6 +7,7 @@ include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/TilingInterface.td"
 include "rvp/Dialect/RVP/RVPAttrs.td"
 
 class RVP_Sizes<int count> : ConfinedAttr<DenseI64ArrayAttr,
@@ -80,7 +81,10 @@ def RVP_RequantizeOp : RVP_Op<"requantize", [Pure]> {
 
 def RVP_ConvOp : RVP_Op<"conv", [
     DestinationStyleOpInterface, IsolatedFromAbove, SingleBlock,
-    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<TilingInterface, ["getIterationDomain",
+      "getLoopIteratorTypes", "getResultTilePosition",
+      "getTiledImplementation"]>]> {
   let summary = "the one form of every integer contraction";
   let description = [{
     With `sizes = [N, Y, X, G, O, KY, KX, C]`, computes for each `n, y, x, g, o`
@@ -98,6 +102,9 @@ def RVP_ConvOp : RVP_Op<"conv", [
     a sum over a window has weights of 1. The linear maps take those five
     coordinates to the dimensions of each operand. Weights that are not constant
     come in the `filter` operand instead.
+
+    It can be tiled by fixed sizes along `n`, `y` and `x`, where the input
+    already holds the padding.
 
     On buffers, `plan` says how `rvp-tile` is to cut it, and `inputHasSlack`
     that a register's worth of bytes after the input may be read.
@@ -140,16 +147,21 @@ def RVP_ConvOp : RVP_Op<"conv", [
     ::mlir::MutableOperandRange getDpsInitsMutable() {
       return getOutputMutable();
     }
+    /// Returns the dimension of an operand that is `coordinate` and nothing
+    /// else, if no other depends on that.
+    static std::optional<unsigned> getDim(::mlir::AffineMap map,
+                                          unsigned coordinate);
     int64_t getNumChannels() { return getSizes()[3] * getSizes()[4]; }
   }];
   let hasRegionVerifier = 1;
 }
 
 def RVP_YieldOp : RVP_Op<"yield", [Pure, ReturnLike, Terminator,
-                                   ParentOneOf<["ConvOp", "LoopOp"]>]> {
+                                   ParentOneOf<["BandsOp", "ConvOp", "LoopOp"]>]> {
   let summary = "the element that an epilogue stores, or what a loop carries";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "($values^ `:` type($values))? attr-dict";
+  let builders = [OpBuilder<(ins), [{ /* No values. */ }]>];
 }
 
 def RVP_LookupOp : RVP_Op<"lookup", [Pure, HasParent<"ConvOp">]> {

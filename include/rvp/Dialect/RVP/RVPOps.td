@@ -6,6 +6,7 @@
 include "rvp/Dialect/RVP/RVPAddressOps.td"
 include "rvp/Dialect/RVP/RVPKernelOps.td"
 include "rvp/Dialect/RVP/RVPLayerOps.td"
+include "rvp/Dialect/RVP/RVPMemoryOps.td"
 include "rvp/Dialect/RVP/RVPRegisterOps.td"
 
 #endif // RVP_DIALECT_RVP_RVPOPS_TD

@@ -65,6 +65,17 @@ def LowerLoops : Pass<"rvp-lower-loops", "mlir::ModuleOp"> {
     "mlir::vector::VectorDialect", "rvp::RVPDialect"];
 }
 
+def LowerBands : Pass<"rvp-lower-bands", "mlir::ModuleOp"> {
+  let summary = "Run the turns of each rvp.bands from a table";
+  let description = [{
+    The schedule becomes a constant, and the op one loop round a switch. Each
+    `rvp.move` becomes a loop over whole registers.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect",
+                           "mlir::scf::SCFDialect", "rvp::RVPDialect"];
+}
+
 def ReportRegions : Pass<"rvp-report-regions", "mlir::ModuleOp"> {
   let summary = "Record which regions are packed, and why others are not";
   let description = [{

@@ -4,7 +4,7 @@
 #define RVP_TRANSFORMS_MEMORY_ARENAPLANNER_H
 
 #include "rvp/Analysis/Alignment.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "rvp/Analysis/Liveness.h"
 
 #include <cstdint>
 #include <vector>
@@ -20,6 +20,8 @@ struct LiveRange {
   int64_t bytes = 0;
   int64_t first = 0;
   int64_t last = 0;
+  /// In order, which of its bytes are in use when; empty for all, throughout.
+  llvm::SmallVector<Piece, 1> pieces{};
 };
 
 struct ArenaPlan {
@@ -30,9 +32,11 @@ struct ArenaPlan {
   int64_t lowerBound = 0;
 };
 
-/// Places buffers so that two in use at the same step never overlap. The time
-/// grows with the number of such pairs, and equal inputs give equal plans.
-ArenaPlan planArena(llvm::ArrayRef<LiveRange> buffers);
+/// Places buffers so that no byte has two uses at one step, and no buffer lies
+/// across one of the ascending `borders`. A plan over `goal`, if there is one,
+/// gets a longer search. Equal inputs give equal plans.
+ArenaPlan planArena(llvm::ArrayRef<LiveRange> buffers, int64_t goal = 0,
+                    llvm::ArrayRef<int64_t> borders = {});
 
 } // namespace rvp
 

@@ -70,6 +70,19 @@ def ExpandCopies : Pass<"rvp-expand-copies", "mlir::ModuleOp"> {
   let dependentDialects = ["mlir::linalg::LinalgDialect"];
 }
 
+def PlanBands : Pass<"rvp-plan-bands", "mlir::ModuleOp"> {
+  let summary = "Choose which layers run together, a few rows at a time";
+  let description = [{
+    Does nothing unless the module's `rvp.target` limits RAM and whole tensors
+    would pass the limit. A shortest path over the cuts between layers then
+    finds the segments that fit for the fewest instructions, and each of their
+    ops gets an `rvp.band`. If none fit, it finds those with the lowest peak.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::linalg::LinalgDialect",
+                           "mlir::memref::MemRefDialect", "rvp::RVPDialect"];
+}
+
 def PlanTiles : Pass<"rvp-plan-tiles", "mlir::ModuleOp"> {
   let summary = "Choose buffer layouts and register tiles";
   let description = [{
@@ -84,18 +97,40 @@ def PlanTiles : Pass<"rvp-plan-tiles", "mlir::ModuleOp"> {
                            "rvp::RVPDialect"];
 }
 
+def FormBands : Pass<"rvp-form-bands", "mlir::ModuleOp"> {
+  let summary = "Make the ops of each segment take turns";
+  let description = [{
+    Each op with an `rvp.band` is tiled through its `TilingInterface`, and
+    becomes a region of one `rvp.bands`. A band runs when a later op needs its
+    result. A buffer that only the segment uses shrinks to a window of rows,
+    which `rvp.move` shifts when a band would pass its end.
+  }];
+  let dependentDialects = ["mlir::affine::AffineDialect",
+                           "mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect", "rvp::RVPDialect"];
+}
+
 def PlanArena : Pass<"rvp-plan-arena", "mlir::ModuleOp"> {
   let summary = "Give every buffer an offset in the arena";
   let description = [{
     The entry function then takes only the arena, and each buffer is a view of
     that. State comes first, and a further function resets it. The other buffers
-    share the rest by lifetime, and an elementwise result lies over a dying
-    operand of the same layout. The module's `rvp.program` gets the place of
+    share the rest by lifetime, and an elementwise result lies over a dying operand of the same layout. In bands, a result lies over the rows
+    that have been read. What does not fit the first bank goes to the others.
+    The module's `rvp.program` gets the place of
     each input and output.
   }];
   let dependentDialects = [
     "mlir::arith::ArithDialect", "mlir::linalg::LinalgDialect",
     "mlir::memref::MemRefDialect", "rvp::RVPDialect"];
+}
+
+def VerifyArena : Pass<"rvp-verify-arena", "mlir::ModuleOp"> {
+  let summary = "Prove that the arena plan overwrites no live byte";
+  let description = [{
+    Replays the entry function, turn by turn, on bytes that say which buffer
+    wrote them last. Fails if an op, or the caller, would read another's.
+  }];
 }
 
 def OutlineRegions : Pass<"rvp-outline-regions", "mlir::ModuleOp"> {
