@@ -38,7 +38,7 @@ CodegenOptions rvp::getCodegenOptions(Operation *op) {
 
 int64_t CodegenOptions::getArenaGoal() const {
   // Only the code generator will know.
-  constexpr int64_t kStackBytes = 128;
+  constexpr int64_t kStackBytes = 256;
   if (optimize == Optimize::Ram)
     return 1;
   int64_t goal = llvm::sum_of(banks);

@@ -13,7 +13,6 @@ using namespace rvp;
 /// Limits that keep the table of turns short, and a call worth its overhead.
 constexpr int64_t kMaxBands = 256;
 constexpr int64_t kLeastPixels = 4;
-constexpr int64_t kLeastPoints = 32;
 
 /// The instructions of one turn, and what its code is worth.
 constexpr double kTurnCost = 70;
@@ -190,9 +189,9 @@ std::vector<BandOption> rvp::getBandOptions(Operation *op,
   };
 
   bool mustDivide = readsResult(op);
-  int64_t rows = std::max(
-      llvm::divideCeilSigned(extent, kMaxBands),
-      llvm::divideCeilSigned(conv ? kLeastPixels : kLeastPoints, points));
+  int64_t rows =
+      std::max(llvm::divideCeilSigned(extent, kMaxBands),
+               conv ? llvm::divideCeilSigned(kLeastPixels, points) : 1);
   for (int64_t next = rows; cut && rows < extent && found.size() < 8; ++rows) {
     // A last band that starts early does some rows twice.
     int64_t twice = (rows - extent % rows) % rows;

@@ -573,7 +573,7 @@ void NetworkPlanner::plan() {
   int64_t channels = 0;
   for (const Contraction &contraction : contractions) {
     const ConvProblem &p = contraction.problem;
-    work += contraction.runs *
+    work += double(countRuns(contraction.op)) *
             (0.4 * double(p.getMacs()) + 6 * double(p.getOutputs()));
     bytes += double(p.groups * p.channels *
                     (12 + p.rows.taps * p.columns.taps * p.depth));
