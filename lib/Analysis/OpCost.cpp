@@ -80,6 +80,35 @@ Cost rvp::estimateCost(Block &body, const CodegenOptions &options) {
   return cost;
 }
 
+InstructionKind rvp::getInstructionKind(Operation *op,
+                                        const CodegenOptions &options) {
+  if (isa<LoadOp, LookupOp>(op)) {
+    unsigned bits = getWordWidth(op->getResult(0).getType());
+    return bits != 0 && bits < 32 ? InstructionKind::NarrowLoad
+                                  : InstructionKind::Load;
+  }
+  if (isa<StoreOp>(op))
+    return InstructionKind::Store;
+  if (auto high = dyn_cast<MulHOp>(op))
+    return high.getRound() || options.target.xlen == 64
+               ? InstructionKind::PackedMultiply
+               : InstructionKind::Multiply;
+  if (isa<arith::MulIOp>(op))
+    return InstructionKind::Multiply;
+  if (isa<DotOp, MulAddOp, MulHAddOp>(op))
+    return InstructionKind::Dot;
+  if (isa<MulQOp>(op))
+    return InstructionKind::PackedMultiply;
+  if (isa<ClipOp>(op))
+    return InstructionKind::Clip;
+  bool isWordOp = isa<AddOp, SubOp>(op) && options.target.xlen == 32 &&
+                  getElementTypeOrSelf(op->getResult(0)).isInteger(32);
+  return isa<RVPDialect>(op->getDialect()) && !isWordOp &&
+                 !isa<AdvanceOp, IndexOp, DiffersOp, LessOp>(op)
+             ? InstructionKind::Packed
+             : InstructionKind::Plain;
+}
+
 double rvp::estimateExclusiveCost(Value value, ValueRange inputs,
                                   const CodegenOptions &options) {
   Operation *last = value.getDefiningOp();

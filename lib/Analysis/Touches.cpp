@@ -270,6 +270,9 @@ void TouchFinder::addConv(ConvOp op) {
       false);
   if (op.getFilter())
     addView(op->getOpOperand(1));
+  if (op.getSide())
+    add(op.getSide(), locate(op.getSide(), *op.getSideMap(), outputs), true,
+        false);
   int64_t count = 1;
   for (Interval range : outputs)
     count *= range.max - range.min + 1;

@@ -44,6 +44,14 @@ llvm::Error rvp::readSample(ModuleOp module, const SampleFiles &files,
                      options.sampleOutputs);
 }
 
+llvm::Expected<Target> rvp::getTarget(const CompileOptions &options) {
+  std::optional<Chip> chip;
+  if (!options.chip.empty())
+    if (llvm::Error error = Chip::get(options.chip).moveInto(chip))
+      return addContext("--chip", std::move(error));
+  return getTarget(options.march, options.mcpu, options.mabi, chip);
+}
+
 /// Refuses flags that contradict what a module from a stage has recorded.
 static llvm::Error checkResumable(ModuleOp source,
                                   const CompileOptions &options) {
@@ -52,8 +60,7 @@ static llvm::Error checkResumable(ModuleOp source,
     return llvm::Error::success();
   CodegenOptions recorded = getCodegenOptions(source);
   const Target &own = recorded.target;
-  llvm::Expected<Target> given =
-      Target::get(options.march, options.mcpu, options.mabi);
+  llvm::Expected<Target> given = getTarget(options);
   if (!given)
     return given.takeError();
   for (auto [flag, differs] :
@@ -65,6 +72,12 @@ static llvm::Error checkResumable(ModuleOp source,
                        options.simd != (recorded.packed ? "packed" : "scalar")},
         {"--optimize", options.optimize != Optimize::Speed &&
                            options.optimize != recorded.optimize},
+        {"--chip", !options.chip.empty() &&
+                       (!recorded.chip ||
+                        toJSON(*recorded.chip) !=
+                            toJSON(llvm::cantFail(Chip::get(options.chip))))},
+        {"--keep-channels", options.keepChannels && !recorded.keepChannels},
+        {"--quantized-io", options.quantizedIO && !recorded.quantizedIO},
         {"--preserve-inputs",
          options.preserveInputs && !recorded.preserveInputs}})
     if (differs)
@@ -107,6 +120,9 @@ static llvm::Error lower(ModuleOp module, const CompileOptions &options,
   pipeline.march = options.march;
   pipeline.mcpu = options.mcpu;
   pipeline.mabi = options.mabi;
+  pipeline.chip = options.chip;
+  pipeline.keepChannels = options.keepChannels;
+  pipeline.quantizedIO = options.quantizedIO;
   pipeline.simd = options.simd;
   pipeline.entry = options.entry;
   pipeline.optimize = stringifyOptimize(optimize).str();

@@ -45,6 +45,11 @@ std::string rvp::formatExplanation(const CompiledModel &model) {
       simd += ": " + region.reason;
     printField("code", simd);
     printField("tile", region.tile);
+    if (region.droppedChannels != 0)
+      printField("dropped",
+                 formatv("{0} channels that are constant or that nothing reads",
+                         region.droppedChannels)
+                     .str());
     printField("bytes", formatv("code {0}, weights {1}, live RAM {2}",
                                 codeBytes, region.weightBytes, region.liveBytes)
                             .str());
@@ -86,7 +91,8 @@ std::string rvp::formatStats(const CompiledModel &model) {
                        {"tile", region.tile},
                        {"code_bytes", codeBytes},
                        {"weight_bytes", region.weightBytes},
-                       {"live_bytes", region.liveBytes}};
+                       {"live_bytes", region.liveBytes},
+                       {"dropped_channels", region.droppedChannels}};
     if (!region.packed)
       entry["reason"] = toValidUTF8(region.reason);
     regions.push_back(std::move(entry));
@@ -99,6 +105,7 @@ std::string rvp::formatStats(const CompiledModel &model) {
                                    {"march", model.target.getISAString()},
                                    {"mcpu", model.target.cpu},
                                    {"mabi", model.target.abi},
+                                   {"chip", program.chip},
                                    {"simd", getSIMD(program.packed)},
                                    {"text_bytes", model.textBytes},
                                    {"rodata_bytes", model.rodataBytes},
@@ -116,8 +123,7 @@ std::vector<std::string> rvp::getNotes(const CompiledModel &model,
                                        const CompileOptions &options) {
   const Target &target = model.target;
   std::vector<std::string> notes;
-  Target named =
-      cantFail(Target::get(options.march, options.mcpu, options.mabi));
+  Target named = cantFail(getTarget(options));
   if (!named.assumptions.empty())
     notes.push_back(formatv(
         "chips with a {0} differ, and the code assumes {1}. If yours has less, "

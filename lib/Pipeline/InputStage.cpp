@@ -20,7 +20,8 @@ void rvp::buildLegalize(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createSetTarget(
       {options.march, options.mcpu, options.mabi, options.simd,
        options.optimize, options.preserveInputs, options.maxFlash,
-       options.maxRam, llvm::to_vector(options.banks), options.squeeze}));
+       options.maxRam, llvm::to_vector(options.banks), options.squeeze,
+       options.chip, options.keepChannels, options.quantizedIO}));
   pm.addPass(createPrepareEntry({options.entry}));
   pm.addNestedPass<func::FuncOp>(createMarkLayers());
   pm.addPass(createLowerTosa());

@@ -26,16 +26,23 @@ static bool isPlain(const PipelineOptions &options) {
 }
 
 static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addNestedPass<func::FuncOp>(createQuantizeEdges());
   if (isPlain(options))
     return pm.addNestedPass<func::FuncOp>(createLowerRequantize());
+  pm.addNestedPass<func::FuncOp>(createSplitHalfwords());
   pm.addPass(createFormContractions());
+  pm.addNestedPass<func::FuncOp>(createDropChannels());
   pm.addPass(createFlipActivations());
   pm.addPass(createSelectRequantization());
+  pm.addNestedPass<func::FuncOp>(createFuseElementwise());
+  pm.addPass(createNarrowState());
   OpPassManager &function = pm.nest<func::FuncOp>();
   function.addPass(createFuseElementwise());
   addCleanUp(function);
   function.addPass(createFitLinearForms());
+  function.addPass(createTabulateChannels());
   function.addPass(createTabulate());
+  function.addPass(createQuantizeBits());
   addCleanUp(function);
   function.addPass(createNarrowArithmetic());
   function.addPass(createLowerRequantize());
@@ -43,6 +50,8 @@ static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
   function.addPass(createHoistBroadcasts());
   function.addPass(createFoldConstants());
   addCleanUp(function);
+  function.addPass(createAddSideInputs());
+  function.addPass(createNarrowFloats());
 }
 
 static void buildBuffers(OpPassManager &pm, const PipelineOptions &) {
@@ -62,6 +71,7 @@ static void buildBuffers(OpPassManager &pm, const PipelineOptions &) {
   pm.addPass(createExpandCopies());
   pm.addPass(createLinalgGeneralizeNamedOpsPass());
   pm.addPass(createCanonicalizerPass());
+  pm.addPass(createShiftState());
 }
 
 static void buildPlans(OpPassManager &pm, const PipelineOptions &) {

@@ -24,7 +24,11 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
   LogicalResult record() {
     // The fault is in the options, so the message shows no place in the model.
     auto error = [&] { return emitError(UnknownLoc::get(&getContext())); };
-    llvm::Expected<Target> target = Target::get(march, mcpu, mabi);
+    std::optional<Chip> known;
+    if (!chip.empty())
+      if (llvm::Error failure = Chip::get(chip).moveInto(known))
+        return error() << llvm::toString(std::move(failure));
+    llvm::Expected<Target> target = getTarget(march, mcpu, mabi, known);
     if (!target)
       return error() << llvm::toString(target.takeError());
     if (!simd.empty() && simd != "packed" && simd != "scalar")
@@ -51,7 +55,10 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
                        std::max<int64_t>(maxFlash, 0),
                        std::max<int64_t>(maxRam, 0),
                        {banks.begin(), banks.end()},
-                       std::clamp<int64_t>(squeeze, 0, 16)});
+                       std::clamp<int64_t>(squeeze, 0, 16),
+                       known,
+                       keepChannels,
+                       quantizedIO});
     return success();
   }
 };

@@ -95,14 +95,14 @@ void BlockCache::decode(Block &block, unsigned length) {
         ((info.flags & flags::System) || op.run == raise<Event::Spin>))
       break;
 
-    Timing timing = cycleModel.getTiming(info);
+    Timing timing = cycleModel.getTiming(getKind(info));
     uint64_t reads = getReads(*instruction, target.xlen);
     unsigned cycles =
-        timing.cycles + (reads & block.lastWrites ? block.lastStall : 0);
+        1 + timing.blocks + (reads & block.lastWrites ? block.lastStall : 0);
     if (isFirst)
       block.firstReads = reads;
     block.lastWrites = getWrites(*instruction, target.xlen);
-    block.lastStall = timing.stall;
+    block.lastStall = timing.latency - 1;
     block.endsWithJump = info.flags & flags::Jump;
     block.counts += {1, info.needsP(), cycles};
     block.ops.push_back(op);

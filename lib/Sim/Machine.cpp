@@ -51,7 +51,7 @@ private:
 
 inline void Machine::Impl::retire(Block &block) {
   unsigned stall = lastWrites & block.firstReads ? lastStall : 0;
-  unsigned takenCycles = hart.taken ? cache.cycleModel.takenCycles : 0;
+  unsigned takenCycles = hart.taken ? cache.cycleModel.mispredict - 1 : 0;
   hart.counts += block.counts;
   hart.counts.cycles += stall + takenCycles;
   if (LLVM_UNLIKELY(block.tally.runs++ == 0))

@@ -1,4 +1,5 @@
 rvp_add_library(RVPSupport
+  Chip.cpp
   InputFile.cpp
   OutputFile.cpp
   ProgramInfo.cpp

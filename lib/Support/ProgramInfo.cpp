@@ -68,7 +68,8 @@ json::Value rvp::toJSON(const RegionInfo &info) {
                       {"macs", info.macs},
                       {"packed", info.packed},
                       {"weight_bytes", info.weightBytes},
-                      {"live_bytes", info.liveBytes}};
+                      {"live_bytes", info.liveBytes},
+                      {"dropped_channels", info.droppedChannels}};
   for (auto [key, text] : {std::pair{"reason", &info.reason},
                            {"shapes", &info.shapes},
                            {"tile", &info.tile}})
@@ -105,6 +106,7 @@ json::Value rvp::toJSON(const ProgramInfo &info) {
                       {"march", info.march},
                       {"mcpu", info.mcpu},
                       {"mabi", info.mabi},
+                      {"chip", info.chip},
                       {"packed", info.packed},
                       {"preserves_inputs", info.preservesInputs},
                       {"arena_bytes", info.arenaBytes},
@@ -140,6 +142,7 @@ bool rvp::fromJSON(const json::Value &value, RegionInfo &info,
          o.mapOptional("tile", info.tile) &&
          o.mapOptional("weight_bytes", info.weightBytes) &&
          o.mapOptional("live_bytes", info.liveBytes) &&
+         o.mapOptional("dropped_channels", info.droppedChannels) &&
          o.map("output", info.output);
 }
 
@@ -178,7 +181,7 @@ bool rvp::fromJSON(const json::Value &value, ProgramInfo &info,
   }
   return o.mapOptional("march", info.march) &&
          o.mapOptional("mcpu", info.mcpu) && o.mapOptional("mabi", info.mabi) &&
-         o.mapOptional("packed", info.packed) &&
+         o.map("chip", info.chip) && o.mapOptional("packed", info.packed) &&
          o.mapOptional("preserves_inputs", info.preservesInputs) &&
          o.map("arena_bytes", info.arenaBytes) &&
          o.mapOptional("arena_align", info.arenaAlign) &&

@@ -46,6 +46,10 @@ struct Flags {
   cl::opt<std::string> mcpu{"mcpu",
                             cl::desc("Core preset; --mcpu=help lists them"),
                             cl::value_desc("name"), cat};
+  cl::opt<std::string> chip{"chip",
+                            cl::desc("A core with its caches and flash, or a "
+                                     "file; --chip=help lists them"),
+                            cl::value_desc("name"), cat};
   cl::opt<bool> andesDSP{"mext-dsp",
                          cl::desc("The core has Andes' P, as in its GCC"), cat};
   cl::opt<std::string> simd{
@@ -89,6 +93,12 @@ struct Flags {
       cl::value_desc("bytes"), cl::CommaSeparated, cat};
   cl::opt<bool> preserveInputs{
       "preserve-inputs", cl::desc("Keep the inputs intact across a run"), cat};
+  cl::opt<bool> quantizedIO{
+      "quantized-io",
+      cl::desc("Take and give the integers behind float inputs and outputs"),
+      cat};
+  cl::opt<bool> keepChannels{
+      "keep-channels", cl::desc("Compute dead and constant channels too"), cat};
   cl::opt<std::string> stats{"stats",
                              cl::desc("Write sizes and layers as JSON"),
                              cl::value_desc("file"), cat};
@@ -110,16 +120,19 @@ static Error parseBudget(const cl::opt<std::string> &flag, int64_t &bytes) {
 static Expected<CompileOptions> getOptions(const Flags &flags) {
   CompileOptions options;
   options.march = flags.march;
-  if (flags.andesDSP) {
-    rvp::Target base =
-        cantFail(rvp::Target::get(flags.march, flags.mcpu, flags.mabi));
-    options.march = base.getISAString() + "_xandesdsp";
-    if (Error error =
-            rvp::Target::get(options.march, flags.mcpu, flags.mabi).takeError())
-      return addContext("--mext-dsp", std::move(error));
-  }
   options.mcpu = flags.mcpu;
   options.mabi = flags.mabi;
+  options.chip = flags.chip;
+  Expected<rvp::Target> target = getTarget(options);
+  if (!target)
+    return target.takeError();
+  if (flags.andesDSP) {
+    options.march = target->getISAString() + "_xandesdsp";
+    if (Error error = getTarget(options).takeError())
+      return addContext("--mext-dsp", std::move(error));
+  }
+  options.keepChannels = flags.keepChannels;
+  options.quantizedIO = flags.quantizedIO;
   options.simd = flags.simd;
   options.entry = flags.entry;
   options.optimize = flags.optimize;
@@ -241,19 +254,16 @@ static Error run(const Flags &flags) {
                         info.summary);
     return Error::success();
   }
-  if (flags.mcpu == "help") {
-    outs() << describeCPUs();
+  if (flags.mcpu == "help" || flags.chip == "help") {
+    outs() << (flags.mcpu == "help" ? describeCPUs() : describeChips());
     return Error::success();
   }
   // A wrong flag is refused before a large model is read.
-  if (Error error =
-          rvp::Target::get(flags.march, flags.mcpu, flags.mabi).takeError())
-    return error;
-  if (Error error = checkPaths(flags))
-    return error;
   Expected<CompileOptions> options = getOptions(flags);
   if (!options)
     return options.takeError();
+  if (Error error = checkPaths(flags))
+    return error;
 
   mlir::DefaultTimingManager timings;
   mlir::applyDefaultTimingManagerCLOptions(timings);

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "rvp/Dialect/RVP/Annotations.h"
+#include "rvp/Target/MachineModel.h"
 
 namespace rvp {
 
@@ -29,6 +30,10 @@ struct Cost {
 /// registers.
 Cost estimateCost(mlir::Operation *op, const CodegenOptions &options);
 Cost estimateCost(mlir::Block &body, const CodegenOptions &options);
+
+/// Returns what the main instruction of a scalar or register op is.
+InstructionKind getInstructionKind(mlir::Operation *op,
+                                   const CodegenOptions &options);
 
 /// Returns the instructions of the ops that only `value` needs, back to
 /// `inputs`.

@@ -35,10 +35,13 @@ struct CompileOptions {
   std::string march;
   std::string mcpu;
   std::string mabi;
+  std::string chip;
   std::string simd;
   std::string entry;
   Optimize optimize = Optimize::Speed;
   bool preserveInputs = false;
+  bool keepChannels = false;
+  bool quantizedIO = false;
   /// Whether to verify the IR after each pass, which is slow, or only the last.
   bool verifyEach = false;
   Footprint budget;
@@ -47,6 +50,9 @@ struct CompileOptions {
   /// Called on each pass manager before it runs, to instrument it.
   std::function<void(mlir::PassManager &)> configurePasses;
 };
+
+/// Resolves the flags that name the target.
+llvm::Expected<Target> getTarget(const CompileOptions &options);
 
 struct Compilation {
   /// The module in the LLVM dialect; null if the build stopped early.

@@ -28,6 +28,11 @@ def SetTarget : Pass<"rvp-set-target", "mlir::ModuleOp"> {
                "Bytes of each memory that the arena is split over">,
     Option<"squeeze", "squeeze", "int64_t", "0",
            "How often to make a byte of a loop's code four times as dear">,
+    Option<"chip", "chip", "std::string", "", "A chip's name or file">,
+    Option<"keepChannels", "keep-channels", "bool", "false",
+           "Compute dead and constant channels too">,
+    Option<"quantizedIO", "quantized-io", "bool", "false",
+           "Take and give the integers behind float inputs and outputs">,
   ];
 }
 

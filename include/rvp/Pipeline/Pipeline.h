@@ -29,6 +29,17 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<int64_t> squeeze{*this, "squeeze",
                           llvm::cl::desc("Steps towards shorter loops"),
                           llvm::cl::init(0)};
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("A chip's name or file")};
+  Option<bool> keepChannels{
+      *this, "keep-channels",
+      llvm::cl::desc("Compute dead and constant channels too"),
+      llvm::cl::init(false)};
+  Option<bool> quantizedIO{
+      *this, "quantized-io",
+      llvm::cl::desc(
+          "Take and give the integers behind float inputs and outputs"),
+      llvm::cl::init(false)};
   Option<bool> preserveInputs{*this, "preserve-inputs",
                               llvm::cl::desc("Keep inputs intact across a run"),
                               llvm::cl::init(false)};

@@ -8,6 +8,7 @@
 #ifndef RVP_SUPPORT_PROGRAMINFO_H
 #define RVP_SUPPORT_PROGRAMINFO_H
 
+#include "rvp/Support/Chip.h"
 #include "llvm/Support/JSON.h"
 
 #include <cstdint>
@@ -58,6 +59,8 @@ struct RegionInfo {
   int64_t liveBytes = 0;
   /// The layer's result, if the program stores it.
   std::optional<TensorInfo> output;
+  /// The channels of its result that were proved dead or constant, and dropped.
+  int64_t droppedChannels = 0;
 };
 
 /// One call in the run function. A region has several if other layers run in
@@ -92,6 +95,7 @@ struct ProgramInfo {
   std::string march;
   std::string mcpu;
   std::string mabi;
+  std::optional<Chip> chip;
   bool packed = false;
   bool preservesInputs = false;
   int64_t arenaBytes = 0;

@@ -2,6 +2,7 @@ rvp_add_library(RVPContractionCodegen USES_MLIR
   ConvAnalysis.cpp
   ConvProblem.cpp
   InputLayouts.cpp
+  ListScheduler.cpp
   PointerMoves.cpp
   ProposeTiles.cpp
   RegisterCache.cpp

@@ -8,6 +8,7 @@
 #include "rvp/Analysis/Alignment.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/OpCost.h"
+#include <bitset>
 
 using namespace mlir;
 using namespace rvp;
@@ -21,6 +22,11 @@ SmallVector<Operation *> rvp::getRegisterStage(ConvOp op) {
   Block *body = op.getBody();
   Value last = body->getArgument(0);
   auto isParameter = [&](Value value) {
+    // The lanes are channels, and one load of the side input serves them all.
+    if (op.getSide() && value == body->getArguments().back() &&
+        (op.getSideMap()->isFunctionOfDim(kGroup) ||
+         op.getSideMap()->isFunctionOfDim(kChannel)))
+      return false;
     return isa<BlockArgument>(value) && value != body->getArgument(0) &&
            value.hasOneUse();
   };
@@ -42,12 +48,15 @@ SmallVector<Operation *> rvp::getRegisterStage(ConvOp op) {
 static void describeEpilogue(ConvOp op, const CodegenOptions &options,
                              ConvProblem &problem) {
   SmallVector<Operation *> registerStage = getRegisterStage(op);
-  problem.registerStage.cost = int64_t(registerStage.size());
   for (Operation &inner : *op.getBody()) {
-    if (llvm::is_contained(registerStage, &inner))
-      continue;
-    problem.laneStage.cost +=
-        int64_t(estimateCost(&inner, options).instructions);
+    bool inLanes = llvm::is_contained(registerStage, &inner);
+    EpilogueStage &stage = inLanes ? problem.registerStage : problem.laneStage;
+    if (auto count =
+            inLanes ? 1 : int64_t(estimateCost(&inner, options).instructions)) {
+      stage.cost += count;
+      stage.kinds.append(count - 1, InstructionKind::Plain);
+      stage.kinds.push_back(getInstructionKind(&inner, options));
+    }
     problem.reservedRegisters |= isa<LookupOp>(inner);
   }
   if (problem.laneStage.cost > 2)
@@ -66,6 +75,17 @@ static void describeEpilogue(ConvOp op, const CodegenOptions &options,
         {unsigned(index), getBytes(argument.getType()), isUniform});
     problem.isUniform &= isUniform;
   }
+  if (!op.getSide())
+    return;
+  BlockArgument side = op.getBody()->getArguments().back();
+  problem.sideBytes = getBytes(side.getType());
+  ++problem.reservedRegisters;
+  if (!side.use_empty())
+    (llvm::is_contained(registerStage, *side.user_begin())
+         ? problem.registerStage
+         : problem.laneStage)
+        .parameters.push_back(
+            {side.getArgNumber() - 1, problem.sideBytes, false, true});
 }
 
 /// Splits `value` into signed bytes.
@@ -114,6 +134,30 @@ static std::optional<Arithmetic> getPackedArithmetic(ConvOp op,
   return dots;
 }
 
+/// Finds how few bits could hold the constant weights, which are in `range`.
+static void describeStorage(ConvOp op, Interval range, ConvProblem &problem) {
+  if (problem.inputBytes == 2 || !range.fits(8)) {
+    problem.storage = range.fits(8) ? Storage::Byte : Storage::Whole;
+    return;
+  }
+  ConvWeights weights(op);
+  size_t most = 0, mostWithZero = 0;
+  for (int64_t channel = 0; channel < op.getNumChannels() && most <= 16;
+       ++channel) {
+    std::bitset<256> seen;
+    for (int64_t tap = 0; tap < weights.getNumTaps(); ++tap)
+      seen.set(uint8_t(weights.get(channel, tap)));
+    most = std::max(most, seen.count());
+    mostWithZero = std::max(mostWithZero, seen.set(0).count());
+  }
+  // Nibbles expand five times as fast as a palette.
+  if (range.fits(4))
+    problem.storage = Storage::Nibble;
+  else if (most <= 16 && weights.getNumTaps() >= 64)
+    problem.storage = most <= 4 ? Storage::Palette4 : Storage::Palette16;
+  problem.storesZero = range.fits(4) || mostWithZero <= (most <= 4 ? 4U : 16U);
+}
+
 ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
   const Target &target = options.target;
   ArrayRef<int64_t> sizes = op.getSizes();
@@ -141,6 +185,12 @@ ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
   bool isUniform = !problem.isDynamic && weights.min == weights.max;
   problem.isUniform = isUniform && op.getBias().isSplat();
   describeEpilogue(op, options, problem);
+  if (!problem.isDynamic && !isUniform)
+    describeStorage(op, weights, problem);
+  if (options.chip) {
+    problem.icacheBytes = options.chip->icacheBytes;
+    problem.missCycles = options.chip->getCyclesPerFlashByte();
+  }
 
   Arithmetic &scalar = problem.scalar;
   while (!llvm::isIntN(8 * scalar.weightBytes, weights.min) ||
@@ -185,7 +235,11 @@ AxisValues rvp::getByteStrides(AffineMap map, ShapedType type,
 }
 
 ConvProblem rvp::withLayouts(ConvProblem problem, ConvOp op,
-                             const Layout &input, const Layout &output) {
+                             const Layout &input, const Layout &output,
+                             const Layout &side) {
+  if (op.getSide())
+    problem.sideStrides =
+        getByteStrides(*op.getSideMap(), op.getSide().getType(), side);
   int64_t start = input.offset.value_or(0) * problem.inputBytes;
   problem.inputStrides =
       getByteStrides(op.getInputMap(), op.getInput().getType(), input, &start);

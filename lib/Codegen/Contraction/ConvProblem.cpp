@@ -37,13 +37,15 @@ void ConvProblem::canonicalize() {
     std::swap(rows, columns);
     std::swap(inputStrides[kRow], inputStrides[kColumn]);
     std::swap(outputStrides[kRow], outputStrides[kColumn]);
+    std::swap(sideStrides[kRow], sideStrides[kColumn]);
     isTransposed = !isTransposed;
   }
 
   auto follows = [&](Axis outer, int64_t step, Axis inner, const Window &w) {
     return inputStrides[outer] * step ==
                inputStrides[inner] * w.stride * w.outputs &&
-           outputStrides[outer] == outputStrides[inner] * w.outputs;
+           outputStrides[outer] == outputStrides[inner] * w.outputs &&
+           sideStrides[outer] == sideStrides[inner] * w.outputs;
   };
   if (isPlain(rows) && isPlain(columns) &&
       follows(kRow, rows.stride, kColumn, columns)) {
@@ -56,6 +58,7 @@ void ConvProblem::canonicalize() {
     rows.outputs = rows.inputs = std::exchange(batches, 1);
     inputStrides[kRow] = inputStrides[kBatch];
     outputStrides[kRow] = outputStrides[kBatch];
+    sideStrides[kRow] = sideStrides[kBatch];
   }
 }
 
@@ -79,13 +82,17 @@ std::vector<int64_t> ConvProblem::getKey() const {
                         w.padding);
   llvm::append_range(key, inputStrides);
   llvm::append_range(key, outputStrides);
+  llvm::append_range(key, sideStrides);
+  llvm::append_values(key, sideBytes, int64_t(storage), storesZero,
+                      weightUsers);
   for (const Arithmetic &a : {scalar, packed.value_or(scalar)})
     llvm::append_values(key, a.weightBytes, a.storesWeights, a.constants.size(),
                         a.cost);
   for (const EpilogueStage *stage : {&registerStage, &laneStage}) {
     llvm::append_values(key, stage->cost, stage->parameters.size());
     for (const EpilogueStage::Parameter &parameter : stage->parameters)
-      llvm::append_values(key, parameter.bytes, parameter.isUniform);
+      llvm::append_values(key, parameter.bytes, parameter.isUniform,
+                          parameter.isSide);
   }
   return key;
 }

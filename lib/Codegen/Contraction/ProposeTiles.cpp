@@ -211,9 +211,11 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
       double(divideCeilSigned(plan.groups * plan.channels, arithmetic.lanes));
   auto blockRows = double(plan.blockRows), taps = double(rows.taps);
   double accumulators = sums * blockRows * double(plan.blockColumns);
-  double spare = double(kTileRegisters - problem.reservedRegisters -
-                        (arithmetic.cost > 1)) -
-                 accumulators * (problem.isWide ? 3 : 1) - 1;
+  double spare =
+      double(kTileRegisters - problem.reservedRegisters -
+             (problem.weightUsers > 1 || problem.storage != Storage::Whole) -
+             (arithmetic.cost > 1)) -
+      accumulators * (problem.isWide ? 3 : 1) - 1;
   double weights = work.weights * (arithmetic.storesWeights ? sums : 1);
   double inputs = work.inputs * double(plan.groups);
   // Tap by tap, an input stays from the first tap that meets it to the last.

@@ -56,6 +56,31 @@ int32_t TileBuilder::getView(int64_t low, int64_t high) {
   return views[{low, high}] = cache.addValue(std::move(recipe));
 }
 
+/// Returns a word of the input's halfwords at `low` and `high`.
+int32_t TileBuilder::getHalves(int64_t low, int64_t high) {
+  if (auto known = halves.find({low, high}); known != halves.end())
+    return known->second;
+  TileOp recipe{TileOp::Combine};
+  recipe.width = 16;
+  recipe.lowHalf = (low & 2) != 0;
+  recipe.highHalf = (high & 2) != 0;
+  recipe.operands = {getView(low & -4, low & -4),
+                     getView(high & -4, high & -4)};
+  // One swap of the first word serves both of its halves.
+  if (recipe.lowHalf == recipe.highHalf && !problem.joinsEqualHalves) {
+    recipe.operands.front() = getHalves(low | 2, low & -4);
+    recipe.lowHalf = !recipe.lowHalf;
+  }
+  return halves[{low, high}] = cache.addValue(std::move(recipe));
+}
+
+int64_t TileBuilder::locate(const AxisValues &strides, const Accumulator &pixel,
+                            int32_t channel) const {
+  auto [group, within] = split(channel);
+  return pixel.row * strides[kRow] + pixel.column * strides[kColumn] +
+         group * strides[kGroup] + within * strides[kChannel];
+}
+
 int32_t TileBuilder::getTapsId(const WordTaps &taps) {
   std::array<uint64_t, 2> bits;
   std::memcpy(bits.data(), taps.data(), sizeof(bits));
@@ -110,9 +135,19 @@ int32_t TileBuilder::getBiasSlot(const Accumulator &accumulator, int32_t lane) {
                  slot.columns.begin << 16 | slot.columns.end);
 }
 
-void TileBuilder::addParameters(const EpilogueStage &stage, int32_t channel,
+void TileBuilder::addParameters(const EpilogueStage &stage,
+                                const Accumulator &accumulator, int32_t channel,
                                 int32_t lanes, TileOp &step) {
   for (const EpilogueStage::Parameter &parameter : stage.parameters) {
+    if (parameter.isSide) {
+      TileOp load{TileOp::LoadSide, kSide, &stage == &problem.registerStage};
+      load.address = locate(problem.sideStrides, accumulator, channel);
+      auto [entry, isNew] = sides.try_emplace({load.address, load.lane});
+      if (isNew)
+        entry->second = cache.addValue(std::move(load));
+      step.operands.push_back(entry->second);
+      continue;
+    }
     WeightSlot slot{SlotKind::Parameter,
                     Section::Tail,
                     parameter.isUniform ? 0 : channel,
@@ -160,20 +195,19 @@ void TileBuilder::finish(const Accumulator &accumulator) {
   if (problem.registerStage.cost > 0) {
     TileOp rescale{TileOp::Rescale};
     rescale.operands = {sums};
-    addParameters(problem.registerStage, accumulator.channel,
+    addParameters(problem.registerStage, accumulator, accumulator.channel,
                   int32_t(arithmetic.lanes), rescale);
     rescale.result = sums = accumulator.variable;
     cache.append(std::move(rescale), held);
   }
-  const AxisValues &strides = problem.outputStrides;
+
   for (int32_t lane = 0; lane < accumulator.lanes; ++lane) {
     TileOp store{TileOp::Store, kOutput, uint8_t(lane)};
     store.operands = {problem.isWide ? accumulator.wide[lane] : sums};
-    addParameters(problem.laneStage, accumulator.channel + lane, 1, store);
-    auto [group, channel] = split(accumulator.channel + lane);
-    store.address = accumulator.row * strides[kRow] +
-                    accumulator.column * strides[kColumn] +
-                    group * strides[kGroup] + channel * strides[kChannel];
+    addParameters(problem.laneStage, accumulator, accumulator.channel + lane, 1,
+                  store);
+    store.address =
+        locate(problem.outputStrides, accumulator, accumulator.channel + lane);
     cache.append(std::move(store), held + problem.epilogueRegisters);
   }
   held -= 1 + accumulator.lanes * getWideRegisters(problem);
@@ -191,9 +225,10 @@ void TileBuilder::addDot(int32_t index, const InputWord &low,
   Dot dot{{},
           index,
           accumulator.channel,
-          {low.address, high.address + laneStride},
+          {low.address, low.upper.value_or(high.address + laneStride)},
           {getTapsId(low.taps),
-           getTapsId(accumulator.lanes == 2 ? high.taps : kNoTaps)}};
+           getTapsId(accumulator.lanes == 2 ? high.taps : kNoTaps)},
+          low.upper.has_value()};
 
   int64_t tap = *llvm::find_if(low.taps, [](int32_t t) { return t >= 0; });
   int64_t depth =
@@ -259,6 +294,10 @@ bool TileBuilder::accumulate(std::optional<int64_t> filterRow, Span depth,
         TapBox box{filterRow ? Span{0, 1} : problem.rows.getTaps(a.row),
                    problem.columns.getTaps(a.column), depth};
         coverTaps(problem, arithmetic, origin, box, alwaysShift, words);
+        if (plan.shareWeights && arithmetic.elements * arithmetic.lanes == 4 &&
+            problem.inputBytes == 1 && strides[kGroup] == 1 &&
+            problem.groups > 1)
+          pairHalves(words);
       }
       int64_t laneStride =
           (split(a.channel + a.lanes - 1).first - group) * strides[kGroup];
@@ -281,7 +320,8 @@ bool TileBuilder::accumulate(std::optional<int64_t> filterRow, Span depth,
   int64_t busy = held + (arithmetic.cost > 1);
   for (const Dot &dot : dots) {
     Accumulator &a = accumulators[dot.accumulator];
-    int32_t view = getView(dot.addresses[0], dot.addresses[1]);
+    int32_t view = dot.isHalves ? getHalves(dot.addresses[0], dot.addresses[1])
+                                : getView(dot.addresses[0], dot.addresses[1]);
     auto multiplyBy = [&](std::optional<int32_t> weights, bool byConstant) {
       TileOp step{TileOp::Accumulate};
       step.byConstant = byConstant;
@@ -334,7 +374,8 @@ bool TileBuilder::accumulate(std::optional<int64_t> filterRow, Span depth,
 
 bool TileBuilder::flushInto(Nest &nest, std::vector<TileOp> *hoisted) {
   nest.children.emplace_back();
-  bool fits = cache.flush(kTileRegisters - problem.reservedRegisters,
+  bool fits = cache.flush(kTileRegisters - problem.reservedRegisters -
+                              plan.split - plan.spare,
                           nest.children.back().steps, hoisted);
   program.numVariables =
       std::max(program.numVariables, cache.getNumVariables());

@@ -39,6 +39,8 @@ private:
     int32_t channel;
     std::array<int64_t, 2> addresses;
     std::array<int32_t, 2> taps;
+    /// Whether the addresses are those of the halves of one word.
+    bool isHalves;
   };
 
   bool buildBlock(Span rows, Span columns, Nest &tile);
@@ -54,12 +56,16 @@ private:
   bool flushInto(Nest &nest, std::vector<TileOp> *hoisted = nullptr);
 
   int32_t getView(int64_t low, int64_t high);
+  int32_t getHalves(int64_t low, int64_t high);
   int32_t getTapsId(const WordTaps &taps);
   int32_t getSlot(const WeightSlot &slot, int64_t first, int64_t second);
   int32_t getSlotValue(int32_t slot, int64_t filterRow = 0);
   int32_t getBiasSlot(const Accumulator &accumulator, int32_t lane);
-  void addParameters(const EpilogueStage &stage, int32_t channel, int32_t lanes,
-                     TileOp &step);
+  void addParameters(const EpilogueStage &stage, const Accumulator &accumulator,
+                     int32_t channel, int32_t lanes, TileOp &step);
+  /// Returns the bytes to a channel of a pixel, in an operand with `strides`.
+  int64_t locate(const AxisValues &strides, const Accumulator &pixel,
+                 int32_t channel) const;
   /// The group and the channel within it of a tile's `channel`.
   std::pair<int64_t, int64_t> split(int32_t channel) const;
 
@@ -76,8 +82,8 @@ private:
   std::vector<Dot> dots;
   std::vector<WordTaps> tapsById;
   llvm::DenseMap<std::pair<uint64_t, uint64_t>, int32_t> tapsIds;
-  llvm::DenseMap<std::pair<int64_t, int64_t>, int32_t> slotIds, views,
-      slotValues;
+  llvm::DenseMap<std::pair<int64_t, int64_t>, int32_t> slotIds, views, halves,
+      sides, slotValues;
   std::array<int32_t, 4> sectionBytes{};
 };
 

@@ -12,21 +12,22 @@ TilePlan TilePlan::get(TilePlanAttr attr) {
           attr.getGroups(),      attr.getChannels(),    attr.getTileRows(),
           attr.getTileColumns(), attr.getOrder(),       attr.getDepthChunk(),
           attr.getRollRows(),    attr.getWalkDown(),    attr.getHoist(),
-          attr.getPeelRows(),    attr.getPeelColumns(), attr.getShareWeights()};
+          attr.getPeelRows(),    attr.getPeelColumns(), attr.getShareWeights(),
+          attr.getSplit(),       attr.getNarrow(),      attr.getSpare()};
 }
 
 TilePlanAttr TilePlan::toAttribute(MLIRContext *context) const {
   return TilePlanAttr::get(context, packed, blockRows, blockColumns, groups,
                            channels, tileRows, tileColumns, order, depthChunk,
                            rollRows, walkDown, hoist, peelRows, peelColumns,
-                           shareWeights);
+                           shareWeights, split, narrow, spare);
 }
 
 TilePlan::Key TilePlan::getKey() const {
   auto join = [](auto... fields) { return Key{int32_t(fields)...}; };
   return join(packed, blockRows, blockColumns, groups, channels, tileRows,
               tileColumns, order, depthChunk, rollRows, walkDown, hoist,
-              peelRows, peelColumns, shareWeights);
+              peelRows, peelColumns, shareWeights, split, narrow, spare);
 }
 
 std::string TilePlan::describe() const {
@@ -36,5 +37,7 @@ std::string TilePlan::describe() const {
     text += llvm::formatv(", unrolled to {0}x{1}", tileRows, tileColumns);
   if (depthChunk)
     text += llvm::formatv(", {0} inputs a trip", depthChunk);
+  if (narrow)
+    text += ", weights expanded as they are needed";
   return text;
 }

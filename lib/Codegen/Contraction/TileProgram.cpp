@@ -7,6 +7,7 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace rvp;
+using llvm::ArrayRef;
 using llvm::SmallVector;
 
 /// LLVM's time grows faster than the length of a block, and longer code than
@@ -64,19 +65,72 @@ static Nest prepend(std::vector<TileOp> &steps, Nest body) {
 
 /// Gives the loads and loops of `nest` their places in the table, and checks
 /// that no loop changes the alignment of the words that it loads.
-static bool resolve(Nest &nest, const WeightTable &table, int64_t alignment) {
-  for (TileOp &step : nest.steps)
-    if (step.kind == TileOp::LoadSlot)
-      step.address =
-          table.base + table.getOffset(table.slots[step.slot], step.address, 0);
+static bool isWeight(const WeightSlot &slot) {
+  return slot.section == Section::Chunk || slot.section == Section::Remainder;
+}
+
+/// Gives the loads and loops of `nest` their places in the tables, and checks
+/// that no loop changes the alignment of the words that it loads. `channels` is
+/// null unless the weights are split, and `start` is where those begin.
+static bool resolve(Nest &nest, const WeightTable &all,
+                    const WeightTable &weights, const WeightTable *channels,
+                    int64_t start, int64_t alignment) {
+  for (TileOp &step : nest.steps) {
+    if (step.kind != TileOp::LoadSlot)
+      continue;
+    const WeightSlot &slot = all.slots[step.slot];
+    if (channels && !isWeight(slot)) {
+      step.pointer = kChannels;
+      step.address = channels->base + channels->getOffset(slot, 0, 0);
+    } else {
+      step.address = start + weights.getOffset(slot, step.address, 0);
+    }
+  }
   if (nest.reduction != Nest::None)
     nest.strides[kConstants] =
-        nest.reduction == Nest::Rows ? table.rowBytes : table.chunkBytes;
+        nest.reduction == Nest::Rows ? weights.rowBytes : weights.chunkBytes;
   if (nest.trips > 1 && nest.strides[kInput] % alignment != 0)
     return false;
   return llvm::all_of(nest.children, [&](Nest &child) {
-    return resolve(child, table, alignment);
+    return resolve(child, all, weights, channels, start, alignment);
   });
+}
+
+/// Appends to `parts` the slots of `table` that are weights, or those that are
+/// not.
+static WeightTable &addPart(std::vector<WeightTable> &parts,
+                            const WeightTable &table, bool weights) {
+  int64_t start = parts.empty() ? 0 : parts.back().getEnd();
+  WeightTable &part = parts.emplace_back(table);
+  llvm::erase_if(part.slots, [&](const WeightSlot &slot) {
+    return isWeight(slot) != weights;
+  });
+  part.layOut(start);
+  return part;
+}
+
+/// Whether one loop can expand an entry of `weights`.
+static bool isExpandable(const ConvProblem &problem,
+                         const Arithmetic &arithmetic,
+                         const WeightTable &weights) {
+  Compression form(weights, problem.storage);
+  // Only a real loop keeps the stores ahead of the loads.
+  if (form.trips < 2 || !arithmetic.constants.empty() ||
+      arithmetic.weightBytes != (problem.storage == Storage::Byte ? 2 : 1))
+    return false;
+  int64_t turn = form.channels * form.unit;
+  return form.entries == 0 ||
+         (weights.rowBytes % turn == 0 && weights.chunkBytes % turn == 0 &&
+          llvm::all_of(weights.slots, [&](const WeightSlot &slot) {
+            bool isMasked = llvm::any_of(
+                ArrayRef(slot.taps).take_front(slot.lanes),
+                [&](const WordTaps &taps) {
+                  return llvm::is_contained(
+                      ArrayRef(taps).take_front(arithmetic.elements), -1);
+                });
+            return slot.offset % turn == slot.channel * form.unit &&
+                   (problem.storesZero || !isMasked);
+          }));
 }
 
 /// Builds the loops over the pixels of one tile of channels.
@@ -89,7 +143,8 @@ static std::optional<Nest> buildPixels(const ConvProblem &problem,
     int64_t size = run.first.size();
     return repeat(std::move(body), run.count,
                   {size * window.stride * problem.inputStrides[axis],
-                   size * problem.outputStrides[axis], 0});
+                   size * problem.outputStrides[axis], 0, 0,
+                   size * problem.sideStrides[axis]});
   };
   Nest image;
   for (const Run &rows : rowRuns) {
@@ -109,9 +164,9 @@ static std::optional<Nest> buildPixels(const ConvProblem &problem,
     image.children.push_back(
         prepend(hoisted, along(kRow, problem.rows, rows, std::move(band))));
   }
-  return repeat(
-      std::move(image), problem.batches,
-      {problem.inputStrides[kBatch], problem.outputStrides[kBatch], 0});
+  return repeat(std::move(image), problem.batches,
+                {problem.inputStrides[kBatch], problem.outputStrides[kBatch], 0,
+                 0, problem.sideStrides[kBatch]});
 }
 
 /// Whether the plan asks for far more code than it could be worth.
@@ -135,10 +190,15 @@ static bool isTooLong(const ConvProblem &problem, const TilePlan &plan,
 std::optional<TileProgram> rvp::buildTileProgram(const ConvProblem &problem,
                                                  const TilePlan &plan) {
   if ((plan.packed && !problem.packed) ||
-      (plan.groups > 1 && plan.channels != problem.channels))
+      (plan.groups > 1 && plan.channels != problem.channels) ||
+      (plan.split && (problem.isDynamic || problem.isUniform)) ||
+      (plan.narrow && problem.storage == Storage::Whole))
     return std::nullopt;
   TileProgram program;
   program.arithmetic = plan.packed ? *problem.packed : problem.scalar;
+  program.storage = plan.narrow ? problem.storage : Storage::Whole;
+  if (plan.split && !program.arithmetic.storesWeights)
+    return std::nullopt;
   SmallVector<Run> groupRuns = getRuns(problem.groups, plan.groups);
   SmallVector<Run> channelRuns = getRuns(problem.channels, plan.channels);
   SmallVector<Run> rowRuns =
@@ -163,31 +223,64 @@ std::optional<TileProgram> rvp::buildTileProgram(const ConvProblem &problem,
       if (!nest)
         return std::nullopt;
 
-      table.layOut(program.constantBytes);
-      int64_t entry = 0;
       if (!problem.isUniform) {
-        entry = table.entryBytes;
         table.groupTiles = groups.count;
         table.channelTiles = channels.count;
       }
-      program.constantBytes = table.getEnd();
-      *nest = repeat(
-          std::move(*nest), channels.count,
-          {0, table.channels.size() * problem.outputStrides[kChannel], entry});
-      *nest = repeat(std::move(*nest), groups.count,
-                     {table.groups.size() * problem.inputStrides[kGroup],
-                      table.groups.size() * problem.outputStrides[kGroup],
-                      entry * channels.count});
-      if (!resolve(*nest, table, plan.packed ? problem.registerBytes : 1))
+      table.layOut(program.constantBytes);
+      const WeightTable &weights =
+          plan.split ? addPart(program.weightTables, table, true) : table;
+      const WeightTable *rest =
+          plan.split ? &addPart(program.channelTables, table, false) : nullptr;
+      if (!resolve(*nest, table, weights, rest, plan.narrow ? 0 : weights.base,
+                   plan.packed ? problem.registerBytes : 1))
         return std::nullopt;
+
+      // What each pointer into the tables moves by, from one tile to the next.
+      std::array<int64_t, kNumPointers> entry{};
+      if (plan.narrow) {
+        if (!isExpandable(problem, program.arithmetic, weights))
+          return std::nullopt;
+        Compression form(weights, program.storage);
+        std::vector<TileOp> expand{{TileOp::Expand, kStored}};
+        expand.front().slot = int32_t(program.weightTables.size()) - 1;
+        expand.front().address = program.constantBytes;
+        *nest = prepend(expand, std::move(*nest));
+        entry[kStored] = form.storedBytes;
+        program.constantBytes +=
+            groups.count * channels.count * form.storedBytes;
+        program.scratchBytes =
+            std::max(program.scratchBytes, form.scratchBytes);
+      } else {
+        entry[kConstants] = problem.isUniform ? 0 : weights.entryBytes;
+        program.constantBytes = weights.getEnd();
+      }
+      if (rest) {
+        entry[kChannels] = rest->entryBytes;
+        program.channelBytes = rest->getEnd();
+      }
+      for (auto [axis, run] :
+           {std::pair(kChannel, channels), {kGroup, groups}}) {
+        std::array<int64_t, kNumPointers> strides = entry;
+        for (int64_t &stride : strides)
+          stride *= axis == kGroup ? channels.count : 1;
+        strides[kInput] =
+            axis == kGroup ? run.first.size() * problem.inputStrides[axis] : 0;
+        strides[kOutput] = run.first.size() * problem.outputStrides[axis];
+        strides[kSide] = run.first.size() * problem.sideStrides[axis];
+        if (plan.packed && run.count > 1 &&
+            strides[kInput] % problem.registerBytes != 0)
+          return std::nullopt;
+        *nest = repeat(std::move(*nest), run.count, strides);
+      }
       program.nests.push_back(std::move(*nest));
     }
   }
   return program;
 }
 
-WeightLayout rvp::getWeightLayout(const ConvProblem &problem,
-                                  const TileProgram &program) {
+SmallVector<WeightLayout, 2> rvp::getWeightLayouts(const ConvProblem &problem,
+                                                   const TileProgram &program) {
   const Arithmetic &arithmetic = program.arithmetic;
   WeightLayout layout{{problem.groups, problem.channels, problem.rows.taps,
                        problem.columns.taps, problem.depth},
@@ -198,5 +291,11 @@ WeightLayout rvp::getWeightLayout(const ConvProblem &problem,
                       program.tables};
   if (problem.isTransposed)
     std::swap(layout.filter[2], layout.filter[3]);
-  return layout;
+  if (program.weightTables.empty())
+    return {layout};
+  WeightLayout rest = layout;
+  rest.tables = program.channelTables;
+  layout.tables = program.weightTables;
+  layout.storage = program.storage;
+  return {layout, rest};
 }

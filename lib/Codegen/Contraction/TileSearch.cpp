@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
+#include <set>
 
 using namespace rvp;
 using llvm::SmallVector;
@@ -17,12 +18,17 @@ constexpr size_t kClimbs = 2;
 /// Dots must win by more than the error of a count, which misses LLVM's spills.
 constexpr double kLeastGain = 1.05;
 
-double TileSearch::evaluate(const TilePlan &plan, const Prices &prices) {
+std::optional<TileChoice> TileSearch::lookUp(const TilePlan &plan) {
   auto [entry, isNew] = tried.try_emplace(plan.getKey());
   if (isNew)
     if (std::optional<TileProgram> program = buildTileProgram(problem, plan))
       entry->second = {plan, getCost(problem, *program)};
-  return entry->second ? prices.getTotal(entry->second->cost) : INFINITY;
+  return entry->second;
+}
+
+double TileSearch::evaluate(const TilePlan &plan, const Prices &prices) {
+  std::optional<TileChoice> choice = lookUp(plan);
+  return choice ? prices.getTotal(choice->cost) : INFINITY;
 }
 
 TileChoice TileSearch::getBest(const Prices &prices) const {
@@ -67,8 +73,14 @@ std::vector<TilePlan> TileSearch::rank(const Prices &prices, size_t count) {
     for (TilePlan plan : proposeTiles(problem, packed, prices, count)) {
       if (plan.hoist && std::isinf(evaluate(plan, prices)))
         plan.hoist = false;
-      if (double total = evaluate(plan, prices); !std::isinf(total))
-        ranked.emplace_back(total, plan);
+      for (bool narrow : {false, true}) {
+        if (narrow && problem.storage == Storage::Whole)
+          continue;
+        plan.narrow = narrow;
+        plan.split = narrow || problem.weightUsers > 1;
+        if (double total = evaluate(plan, prices); !std::isinf(total))
+          ranked.emplace_back(total, plan);
+      }
     }
   }
   llvm::sort(ranked, llvm::less_first());
@@ -206,4 +218,54 @@ TileChoice TileSearch::optimize(const Prices &prices) {
     if (evaluate(plan, prices) < 1.1 * best)
       climb(plan, prices);
   return getBest(prices);
+}
+
+TileChoice TileSearch::refine(const Prices &prices) {
+  constexpr size_t kFinalists = 10, kRounds = 3;
+  TileChoice first = optimize(prices);
+  if (!problem.machine.isNamed)
+    return first;
+  std::optional<TileChoice> best;
+  auto consider = [&](const TilePlan &plan) {
+    // Stalls only add to the bound.
+    if (best && evaluate(plan, prices) >= 1.01 * prices.getTotal(best->cost))
+      return;
+    auto [entry, isNew] = scheduled.try_emplace(plan.getKey());
+    if (isNew)
+      if (std::optional<TileProgram> program = buildTileProgram(problem, plan))
+        entry->second = {plan, getCost(problem, *program, /*schedules=*/true)};
+    if (entry->second && (!best || prices.getTotal(entry->second->cost) <
+                                       prices.getTotal(best->cost)))
+      best = entry->second;
+  };
+
+  // The best plan of each block, since it is the block that decides the stalls.
+  std::multimap<double, TilePlan> ranked;
+  for (const std::optional<TileChoice> &choice : llvm::make_second_range(tried))
+    if (choice && choice->plan.packed == first.plan.packed)
+      ranked.emplace(prices.getTotal(choice->cost), choice->plan);
+  std::set<std::array<int64_t, 4>> blocks;
+  consider(first.plan);
+  for (const TilePlan &plan : llvm::make_second_range(ranked))
+    if (blocks.size() < kFinalists &&
+        blocks
+            .insert(
+                {plan.blockRows, plan.blockColumns, plan.groups, plan.channels})
+            .second)
+      consider(plan);
+  for (size_t round = 0; round < kRounds; ++round) {
+    TilePlan plan = best->plan;
+    if (prices.getTotal(best->cost) < 1.005 * prices.getTotal(first.cost))
+      break;
+    for (const TilePlan &other : getNeighbours(problem, plan))
+      consider(other);
+    for (int64_t more : {1, 3}) {
+      TilePlan other = plan;
+      other.spare += more;
+      consider(other);
+    }
+    if (best->plan.getKey() == plan.getKey())
+      break;
+  }
+  return *best;
 }

@@ -67,3 +67,27 @@ void rvp::coverTaps(const ConvProblem &problem, const Arithmetic &arithmetic,
   if (aligned.size() <= words.size())
     words = aligned;
 }
+
+void rvp::pairHalves(SmallVectorImpl<InputWord> &words) {
+  std::optional<size_t> open;
+  size_t kept = 0;
+  for (InputWord word : words) {
+    bool usesLow = word.taps[0] >= 0 || word.taps[1] >= 0,
+         usesHigh = word.taps[2] >= 0 || word.taps[3] >= 0;
+    if (usesLow == usesHigh || word.address % 4 != 0) {
+      words[kept++] = word;
+    } else if (!open) {
+      open = kept;
+      words[kept++] = word;
+    } else {
+      InputWord &first = words[*std::exchange(open, std::nullopt)];
+      size_t own = first.taps[0] >= 0 || first.taps[1] >= 0 ? 0 : 2,
+             other = usesLow ? 0 : 2;
+      first = {first.address + int64_t(own),
+               {first.taps[own], first.taps[own + 1], word.taps[other],
+                word.taps[other + 1]},
+               word.address + int64_t(other)};
+    }
+  }
+  words.truncate(kept);
+}

@@ -11,6 +11,8 @@ namespace rvp {
 struct InputWord {
   int64_t address;
   WordTaps taps;
+  /// Where its upper half is, if that does not follow the lower.
+  std::optional<int64_t> upper = std::nullopt;
 };
 
 /// The part of a reduction that is in one stretch of straight-line code.
@@ -25,6 +27,10 @@ struct TapBox {
 void coverTaps(const ConvProblem &problem, const Arithmetic &arithmetic,
                int64_t origin, const TapBox &box, bool alwaysShift,
                llvm::SmallVectorImpl<InputWord> &words);
+
+/// Joins words of bytes that each use one half, so that a dot takes two taps
+/// even where the channels lie side by side.
+void pairHalves(llvm::SmallVectorImpl<InputWord> &words);
 
 } // namespace rvp
 

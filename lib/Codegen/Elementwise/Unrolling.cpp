@@ -11,6 +11,8 @@ static constexpr int64_t kMaxPoints = 64;
 static constexpr double kMaxBytes = 1280;
 static constexpr int64_t kMaxAccumulators = 8;
 static constexpr int64_t kMaxShared = 10;
+/// Floats have registers of their own.
+static constexpr int64_t kMaxFloatAccumulators = 16;
 /// A load reaches this far from a pointer.
 static constexpr int64_t kReach = 2048;
 
@@ -106,7 +108,14 @@ void CostModel::chooseShared(uint64_t all) {
   for (Access &access :
        MutableArrayRef(nest.accesses).take_front(nest.getNumInputs())) {
     uint64_t loops = getLoops(access);
-    int64_t copies = access.kind == Access::Address ? 1 : countCopies(loops);
+    // What changes at every step of the sums is done with before the next.
+    uint64_t together = loops;
+    if (!nest.loops.empty() && nest.loops.back().isReduction &&
+        (loops >> (nest.loops.size() - 1) & 1) &&
+        countCopies(llvm::maskTrailingOnes<uint64_t>(
+            nest.getNumParallelLoops())) > kMaxAccumulators)
+      together &= llvm::maskTrailingOnes<uint64_t>(nest.getNumParallelLoops());
+    int64_t copies = access.kind == Access::Address ? 1 : countCopies(together);
     access.isShared = access.kind == Access::Address ||
                       (loops != all && held + copies <= kMaxShared);
     if (access.isShared)
@@ -201,9 +210,11 @@ double rvp::getBytePrice(const LoopNest &nest, const CodegenOptions &options,
   if (options.optimize == Optimize::Size)
     return 1e3 * instructions;
   // Without a budget, a kilobyte must save 2% of the nest.
-  return std::ldexp(
-      std::max((servesLayout ? 0.0625 : 0.5) / runs, instructions * 2e-5),
-      2 * int(options.squeeze));
+  double least = options.chip   ? options.chip->getCyclesPerFlashByte()
+                 : servesLayout ? 0.0625
+                                : 0.5;
+  return std::ldexp(std::max(least / runs, instructions * 2e-5),
+                    2 * int(options.squeeze));
 }
 
 /// Calls `visit` with each way to unroll `loops` from the innermost out, and
@@ -227,13 +238,30 @@ static void forEachUnrolling(MutableArrayRef<Loop> loops,
   }
 }
 
+/// Returns `nest` with `size` iterations of `loop` as its last parallel loop.
+static LoopNest splitOff(LoopNest nest, size_t loop, int64_t size) {
+  size_t end = nest.getNumParallelLoops();
+  nest.loops[loop].extent /= size;
+  nest.loops.insert(nest.loops.begin() + end, Loop{size});
+  for (Access &access : nest.accesses) {
+    SmallVector<int64_t> &strides = access.form.strides;
+    int64_t stride = std::exchange(strides[loop], strides[loop] * size);
+    strides.insert(strides.begin() + end, stride);
+  }
+  return nest;
+}
+
 double rvp::chooseUnrolling(LoopNest &nest, const CodegenOptions &options,
                             double bytePrice) {
-  const LoopNest original = nest;
-  size_t numParallel = nest.getNumParallelLoops();
+  const LoopNest given = nest;
+  bool isFloat = options.target.hasF &&
+                 llvm::all_of(given.getOutputs(), [](const Access &output) {
+                   return output.type.isF32();
+                 });
+  int64_t maxAccumulators = isFloat ? kMaxFloatAccumulators : kMaxAccumulators;
   double best = HUGE_VAL;
-  auto tryOrder = [&](ArrayRef<size_t> order) {
-    LoopNest candidate = original;
+  auto tryOrder = [&](LoopNest candidate, ArrayRef<size_t> order) {
+    size_t numParallel = candidate.getNumParallelLoops();
     candidate.permute(order);
     CostModel model(candidate, options);
     MutableArrayRef<Loop> loops = candidate.loops;
@@ -242,7 +270,7 @@ double rvp::chooseUnrolling(LoopNest &nest, const CodegenOptions &options,
       forEachUnrolling(reductions, [&](int64_t depth) {
         auto live = points * static_cast<int64_t>(nest.starts.size());
         if (points * depth > 4 * kMaxPoints ||
-            (points > 1 && live > kMaxAccumulators &&
+            (points > 1 && live > maxAccumulators &&
              llvm::any_of(reductions, std::mem_fn(&Loop::isRolled))))
           return;
         Cost cost = model.evaluate();
@@ -255,13 +283,29 @@ double rvp::chooseUnrolling(LoopNest &nest, const CodegenOptions &options,
     });
   };
 
-  SmallVector<size_t> identity = llvm::to_vector(llvm::seq(nest.loops.size()));
-  tryOrder(identity);
-  for (size_t i = 0; i + 1 < numParallel && !nest.isOrdered; ++i) {
-    SmallVector<size_t> order = identity;
-    std::rotate(order.begin() + i, order.begin() + i + 1,
-                order.begin() + numParallel);
-    tryOrder(order);
-  }
+  // Each parallel loop in turn is the innermost, but for the `fixed` last ones.
+  auto tryOrders = [&](const LoopNest &candidate, size_t fixed) {
+    size_t free = candidate.getNumParallelLoops() - fixed;
+    SmallVector<size_t> identity =
+        llvm::to_vector(llvm::seq(candidate.loops.size()));
+    tryOrder(candidate, identity);
+    for (size_t i = 0; i + 1 < free && !candidate.isOrdered; ++i) {
+      SmallVector<size_t> order = identity;
+      std::rotate(order.begin() + i, order.begin() + i + 1,
+                  order.begin() + free);
+      tryOrder(candidate, order);
+    }
+  };
+  tryOrders(given, 0);
+
+  // A tile over two loops shares the loads of both factors of a product.
+  size_t numParallel = given.getNumParallelLoops();
+  if (isFloat && numParallel > 1 && numParallel < given.loops.size() &&
+      given.loops.size() < 63)
+    for (size_t loop = 0; loop < numParallel; ++loop)
+      for (int64_t size : {2, 3, 4})
+        if (given.loops[loop].extent > size &&
+            given.loops[loop].extent % size == 0)
+          tryOrders(splitOff(given, loop, size), 1);
   return best;
 }

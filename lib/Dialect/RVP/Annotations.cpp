@@ -4,6 +4,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace rvp;
@@ -17,6 +18,17 @@ void rvp::setFlag(Operation *op, Flag flag) {
   if (auto flags = getAnnotation<FlagAttr>(op))
     flag = flag | flags.getValue();
   annotate(op, FlagAttr::get(op->getContext(), flag));
+}
+
+llvm::Expected<Target> rvp::getTarget(StringRef march, StringRef mcpu,
+                                      StringRef mabi,
+                                      const std::optional<Chip> &chip) {
+  if (!chip)
+    return Target::get(march, mcpu, mabi);
+  // The chip's ABI goes with its ISA.
+  return Target::get(march.empty() ? chip->march : march,
+                     mcpu.empty() ? chip->mcpu : mcpu,
+                     mabi.empty() && march.empty() ? chip->mabi : mabi);
 }
 
 CodegenOptions rvp::getCodegenOptions(Operation *op) {
@@ -33,7 +45,12 @@ CodegenOptions rvp::getCodegenOptions(Operation *op) {
           attr.getMaxFlash(),
           attr.getMaxRam(),
           attr.getBanks().vec(),
-          attr.getSqueeze()};
+          attr.getSqueeze(),
+          attr.getChip().empty()
+              ? std::nullopt
+              : std::optional(llvm::cantFail(Chip::parse(attr.getChip()))),
+          attr.getKeepChannels(),
+          attr.getQuantizedIo()};
 }
 
 int64_t CodegenOptions::getArenaGoal() const {
@@ -50,11 +67,14 @@ int64_t CodegenOptions::getArenaGoal() const {
 
 void rvp::setCodegenOptions(ModuleOp module, const CodegenOptions &options) {
   const Target &target = options.target;
-  annotate(module, TargetAttr::get(module.getContext(), target.getISAString(),
-                                   target.cpu, target.abi, !options.packed,
-                                   options.optimize, options.preserveInputs,
-                                   options.maxFlash, options.maxRam,
-                                   options.banks, options.squeeze));
+  annotate(
+      module,
+      TargetAttr::get(
+          module.getContext(), target.getISAString(), target.cpu, target.abi,
+          !options.packed, options.optimize, options.preserveInputs,
+          options.maxFlash, options.maxRam, options.banks, options.squeeze,
+          options.chip ? llvm::formatv("{0}", toJSON(*options.chip)).str() : "",
+          options.keepChannels, options.quantizedIO));
 }
 
 //===----------------------------------------------------------------------===//
@@ -85,6 +105,7 @@ std::optional<ProgramInfo> rvp::getProgramInfo(ModuleOp module) {
   info.march = options.target.getISAString();
   info.mcpu = options.target.cpu;
   info.mabi = options.target.abi;
+  info.chip = options.chip;
   info.packed = options.packed;
   info.preservesInputs = options.preserveInputs;
   info.arenaBytes = attr.getArenaBytes();
@@ -102,7 +123,8 @@ std::optional<ProgramInfo> rvp::getProgramInfo(ModuleOp module) {
                             /*function=*/"", each.getMacs(), each.getPacked(),
                             each.getReason().str(), each.getShapes().str(),
                             each.getTile().str(), each.getWeightBytes(),
-                            each.getLiveBytes(), getOutput(each.getOutput())});
+                            each.getLiveBytes(), getOutput(each.getOutput()),
+                            each.getDroppedChannels()});
   for (MarkerAttr each : attr.getMarkers())
     info.markers.push_back({each.getRegion(), each.getFunction().str(),
                             each.getMacs(), getOutput(each.getOutput()),
@@ -131,7 +153,7 @@ void rvp::setProgramInfo(ModuleOp module, const ProgramInfo &info) {
     return RegionAttr::get(context, each.name, each.op, each.macs, each.packed,
                            each.reason, each.shapes, each.tile,
                            each.weightBytes, each.liveBytes,
-                           getTensor(each.output));
+                           getTensor(each.output), each.droppedChannels);
   };
   auto getMarker = [&](const MarkerInfo &each) {
     return MarkerAttr::get(context, each.region, each.function, each.macs,

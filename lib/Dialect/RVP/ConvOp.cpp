@@ -116,6 +116,20 @@ LogicalResult ConvOp::verifyRegions() {
                            << getNumChannels() << " channels, but got " << attr;
     argumentTypes.push_back(values.getElementType());
   }
+  if (getOthers().size() != size_t(bool(getFilterMap())) + bool(getSideMap()))
+    return emitOpError("needs an operand for each of its maps");
+  if (Buffer side = getSide()) {
+    if (failed(verifyMap(*this, "side", *getSideMap(), sizes.take_front(5),
+                         side.getType())))
+      return failure();
+    if (!llvm::is_contained({8U, 16U, 32U},
+                            side.getType().getElementTypeBitWidth()) ||
+        !side.getType().getElementType().isInteger())
+      return emitOpError()
+             << "needs integers of up to 32 bits as its side input, but got "
+             << side.getType();
+    argumentTypes.push_back(side.getType().getElementType());
+  }
   if (!llvm::equal(argumentTypes, getBody()->getArgumentTypes()))
     return emitOpError("needs an epilogue that takes the types of the bias and "
                        "the parameters");

@@ -33,23 +33,32 @@ SmallVector<Range> ConvOp::getIterationDomain(OpBuilder &builder) {
       });
 }
 
+/// Finds the part of an operand that `map` takes a tile of outputs to.
+static LogicalResult getPosition(OpBuilder &builder, ConvOp op, ShapedType type,
+                                 AffineMap map, ArrayRef<OpFoldResult> offsets,
+                                 ArrayRef<OpFoldResult> sizes,
+                                 SmallVector<OpFoldResult> &partOffsets,
+                                 SmallVector<OpFoldResult> &partSizes) {
+  partSizes = getAsIndexOpFoldResult(op.getContext(), type.getShape());
+  partOffsets.assign(partSizes.size(), builder.getIndexAttr(0));
+  for (unsigned loop = 0; loop < kNumLoops; ++loop) {
+    if (isConstantIntValue(sizes[loop], op.getSizes()[loop]))
+      continue;
+    std::optional<unsigned> dim = ConvOp::getDim(map, loop);
+    if (!dim)
+      return failure();
+    partOffsets[*dim] = offsets[loop];
+    partSizes[*dim] = sizes[loop];
+  }
+  return success();
+}
+
 LogicalResult ConvOp::getResultTilePosition(
     OpBuilder &builder, unsigned, ArrayRef<OpFoldResult> offsets,
     ArrayRef<OpFoldResult> sizes, SmallVector<OpFoldResult> &resultOffsets,
     SmallVector<OpFoldResult> &resultSizes) {
-  resultSizes =
-      getAsIndexOpFoldResult(getContext(), getOutput().getType().getShape());
-  resultOffsets.assign(resultSizes.size(), builder.getIndexAttr(0));
-  for (unsigned loop = 0; loop < kNumLoops; ++loop) {
-    if (isConstantIntValue(sizes[loop], getSizes()[loop]))
-      continue;
-    std::optional<unsigned> dim = getDim(getOutputMap(), loop);
-    if (!dim)
-      return failure();
-    resultOffsets[*dim] = offsets[loop];
-    resultSizes[*dim] = sizes[loop];
-  }
-  return success();
+  return getPosition(builder, *this, getOutput().getType(), getOutputMap(),
+                     offsets, sizes, resultOffsets, resultSizes);
 }
 
 static Operation *createSlice(OpBuilder &builder, Location loc, Value whole,
@@ -103,11 +112,22 @@ ConvOp::getTiledImplementation(OpBuilder &builder,
         {offsets[loop]});
   }
 
+  SmallVector<OpFoldResult> sideOffsets, sideSizes;
+  if (getSide() &&
+      failed(getPosition(builder, *this, getSide().getType(), *getSideMap(),
+                         offsets, sizes, sideOffsets, sideSizes)))
+    return failure();
+
   Operation *input =
       createSlice(builder, getLoc(), getInput(), inputOffsets, inputSizes);
   Operation *output =
       createSlice(builder, getLoc(), getOutput(), outputOffsets, outputSizes);
+  Operation *side = getSide() ? createSlice(builder, getLoc(), getSide(),
+                                            sideOffsets, sideSizes)
+                              : nullptr;
   auto part = cast<ConvOp>(builder.clone(**this));
+  if (side)
+    part->setOperand(getOthers().size(), side->getResult(0));
   part.getInputMutable().assign(input->getResult(0));
   part.getOutputMutable().assign(output->getResult(0));
   part.setSizes(ownSizes);

@@ -3,6 +3,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Support/Chip.h"
 #include "rvp/Target/Target.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -54,7 +55,11 @@ using EmitError = function_ref<InFlightDiagnostic()>;
 LogicalResult TargetAttr::verify(EmitError emitError, StringRef march,
                                  StringRef mcpu, StringRef mabi, bool, Optimize,
                                  bool, int64_t maxFlash, int64_t maxRam,
-                                 ArrayRef<int64_t> banks, int64_t squeeze) {
+                                 ArrayRef<int64_t> banks, int64_t squeeze,
+                                 StringRef chip, bool, bool) {
+  if (!chip.empty())
+    if (llvm::Error error = Chip::parse(chip).takeError())
+      return emitError() << llvm::toString(std::move(error));
   if (squeeze < 0 || squeeze > 16 ||
       llvm::any_of(banks, [](int64_t bytes) { return bytes < 1; }))
     return emitError()
@@ -86,7 +91,10 @@ LogicalResult TilePlanAttr::verify(EmitError emitError, bool, int64_t blockRows,
                                    int64_t channels, int64_t tileRows,
                                    int64_t tileColumns, DotOrder,
                                    int64_t depthChunk, bool, bool, bool, bool,
-                                   bool, bool) {
+                                   bool, bool, bool split, bool narrow,
+                                   int64_t spare) {
+  if (spare < 0 || (narrow && !split))
+    return emitError() << "spare cannot be negative, and narrow needs split";
   constexpr int64_t kLargest = 1 << 15;
   for (int64_t size :
        {blockRows, blockColumns, groups, channels, tileRows, tileColumns})

@@ -61,7 +61,7 @@ LogicalResult CombineOp::verify() {
 
 LogicalResult LookupOp::verify() {
   ShapedType type = getTable().getType();
-  if (type.getNumElements() != 256 || !type.getElementType().isInteger(8))
-    return emitOpError() << "needs a table of 256 bytes, but got " << type;
+  if (type.getNumElements() == 0 || !type.getElementType().isInteger(8))
+    return emitOpError() << "needs a table of bytes, but got " << type;
   return success();
 }

@@ -41,6 +41,35 @@ int64_t WeightTable::getOffset(const WeightSlot &slot, int64_t row,
   return offset;
 }
 
+Compression::Compression(const WeightTable &table, Storage storage) {
+  if (storage == Storage::Whole || table.slots.empty()) {
+    storedBytes = table.entryBytes;
+  } else if (storage == Storage::Byte || storage == Storage::Nibble) {
+    trips = llvm::divideCeilSigned(table.entryBytes, kTripBytes);
+    scratchBytes = trips * kTripBytes;
+    storedBytes = scratchBytes / 2;
+  } else {
+    entries = storage == Storage::Palette16 ? 16 : 4;
+    unit = table.slots.front().laneBytes;
+    channels =
+        int64_t(llvm::alignTo(table.groups.size() * table.channels.size(),
+                              table.slots.front().lanes));
+    trips = llvm::divideCeilSigned(table.entryBytes, 4 * channels);
+    scratchBytes = trips * 4 * channels;
+    storedBytes = channels * (entries + trips * (entries == 16 ? 2 : 1));
+  }
+}
+
+int64_t WeightLayout::getBytes() const {
+  if (storage == Storage::Whole)
+    return tables.back().getEnd();
+  int64_t bytes = 0;
+  for (const WeightTable &table : tables)
+    bytes += table.groupTiles * table.channelTiles *
+             Compression(table, storage).storedBytes;
+  return bytes;
+}
+
 std::array<int64_t, 3> WeightLayout::getPosition(int64_t tap) const {
   int64_t row = tap / (getColumns() * getDepth());
   int64_t column = tap / getDepth() % getColumns();
@@ -89,7 +118,8 @@ WeightLayout WeightLayout::get(WeightLayoutAttr attr) {
                       attr.getElements(),
                       attr.getWeightBytes(),
                       llvm::to_vector<2>(attr.getConstants()),
-                      {}};
+                      {},
+                      attr.getStorage()};
   int64_t end = 0;
   for (WeightTableAttr each : attr.getTables()) {
     WeightTable &table = layout.tables.emplace_back();
@@ -121,7 +151,7 @@ WeightLayoutAttr WeightLayout::toAttribute(MLIRContext *context) const {
   };
   return WeightLayoutAttr::get(context, filter, isTransposed, elements,
                                weightBytes, constants,
-                               llvm::map_to_vector(tables, getTable));
+                               llvm::map_to_vector(tables, getTable), storage);
 }
 
 //===----------------------------------------------------------------------===//
@@ -171,12 +201,11 @@ LogicalResult WeightTableAttr::verify(EmitError emitError, int64_t firstGroup,
                         "row, and numbers from 0 to 2^30";
 }
 
-LogicalResult WeightLayoutAttr::verify(EmitError emitError,
-                                       ArrayRef<int64_t> filter,
-                                       bool transposed, int64_t elements,
-                                       int64_t weightBytes,
-                                       ArrayRef<int64_t> constants,
-                                       ArrayRef<WeightTableAttr> tables) {
+LogicalResult
+WeightLayoutAttr::verify(EmitError emitError, ArrayRef<int64_t> filter,
+                         bool transposed, int64_t elements, int64_t weightBytes,
+                         ArrayRef<int64_t> constants,
+                         ArrayRef<WeightTableAttr> tables, Storage) {
   if (filter.size() != 5 || !areCounts(filter, 1) || tables.empty() ||
       elements < 1 || elements > 4 || weightBytes < 1 || weightBytes > 8)
     return emitError() << "a layout needs a filter of 5 sizes, a table, and "

@@ -1,5 +1,6 @@
 rvp_add_library(RVPKernelTransforms USES_MLIR
   EmitLoops.cpp
+  Expansion.cpp
   FilterPacking.cpp
   KernelBuilder.cpp
   LowerBands.cpp

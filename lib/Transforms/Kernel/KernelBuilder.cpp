@@ -2,6 +2,7 @@
 
 #include "KernelBuilder.h"
 
+#include "Expansion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -37,13 +38,12 @@ class KernelBuilder {
 public:
   KernelBuilder(ImplicitLocOpBuilder &builder, ConvOp op,
                 const ConvProblem &problem, const TileProgram &program,
-                ValueRange arguments)
-      : builder(builder), op(op), problem(problem),
+                const KernelArguments &arguments)
+      : builder(builder), op(op), problem(problem), program(program),
         arithmetic(program.arithmetic), registerStage(getRegisterStage(op)),
         isBounded(arithmetic.elements == 2 &&
                   (problem.isWide || hasBoundedSums(op))),
-        pointers{arguments.front(), arguments.back(), arguments[1],
-                 arguments[2]},
+        arguments(arguments), pointers(arguments.pointers),
         variables(program.numVariables) {
     sumType = builder.getI32Type();
     wordType = op.getInput().getType().getElementType();
@@ -79,12 +79,14 @@ private:
   ImplicitLocOpBuilder &builder;
   ConvOp op;
   const ConvProblem &problem;
+  const TileProgram &program;
   const Arithmetic &arithmetic;
   SmallVector<Operation *> registerStage;
   bool isBounded;
   Type sumType, wordType;
-  /// By PointerId, and then the epilogue's lookup table.
-  SmallVector<Value> pointers;
+  const KernelArguments &arguments;
+  /// Where they stand in the innermost open loop.
+  std::array<Value, kNumPointers> pointers;
   std::vector<Value> variables;
 };
 } // namespace
@@ -150,7 +152,7 @@ void KernelBuilder::store(const TileOp &step) {
   mapping.map(source, getLane(variables[step.operands.front()], step.lane));
   for (Operation &inner : op.getBody()->without_terminator()) {
     if (auto lookup = dyn_cast<LookupOp>(inner)) {
-      Value entries = pointers[kNumPointers];
+      Value entries = arguments.lookup;
       Value entry = IndexOp::create(builder, entries.getType(), entries,
                                     mapping.lookup(lookup.getIndex()));
       mapping.map(lookup.getResult(),
@@ -177,6 +179,18 @@ void KernelBuilder::buildStep(const TileOp &step, const WeightTable &table) {
   case TileOp::LoadSlot:
     result = loadSlot(step, table.slots[step.slot]);
     break;
+  case TileOp::LoadSide:
+    result = load(step, builder.getIntegerType(8 * problem.sideBytes));
+    if (step.lane && result.getType() != sumType)
+      result = vector::BroadcastOp::create(builder, sumType, result);
+    break;
+  case TileOp::Expand:
+    return buildExpansion(builder, program.weightTables[step.slot],
+                          program.storage, arithmetic.isPacked,
+                          AdvanceOp::create(builder,
+                                            pointers[kStored].getType(),
+                                            pointers[kStored], step.address),
+                          arguments.scratch);
   case TileOp::Combine:
     result = CombineOp::create(builder, step.width, operand(0), step.lowHalf,
                                operand(1), step.highHalf);
@@ -217,27 +231,36 @@ void KernelBuilder::build(const Nest &nest, const WeightTable &table) {
     return llvm::map_to_vector(nest.carried,
                                [&](int32_t id) { return variables[id]; });
   };
-  auto setCarried = [&](ValueRange state) {
+  SmallVector<Value *> moving;
+  SmallVector<Value> state;
+  SmallVector<int64_t> steps;
+  for (auto [pointer, stride] : llvm::zip_equal(pointers, nest.strides)) {
+    if (!pointer)
+      continue;
+    moving.push_back(&pointer);
+    state.push_back(pointer);
+    steps.push_back(stride);
+  }
+  auto setCarried = [&](ValueRange values) {
     for (auto [id, value] :
-         llvm::zip_equal(nest.carried, state.drop_front(kNumPointers)))
+         llvm::zip_equal(nest.carried, values.drop_front(steps.size())))
       variables[id] = value;
   };
 
-  SmallVector<Value> outside = pointers,
-                     state(ArrayRef(pointers).take_front(kNumPointers));
+  std::array<Value, kNumPointers> outside = pointers;
   llvm::append_range(state, getCarried());
   ValueRange operands = state;
   auto loop = LoopOp::create(builder, operands.getTypes(), nest.trips,
-                             operands.take_front(kNumPointers), nest.strides,
-                             operands.drop_front(kNumPointers));
+                             operands.take_front(steps.size()), steps,
+                             operands.drop_front(steps.size()));
   Block *body = builder.createBlock(
       &loop.getRegion(), {}, operands.getTypes(),
       SmallVector<Location>(state.size(), builder.getLoc()));
-  llvm::copy(body->getArguments().take_front(kNumPointers), pointers.begin());
+  for (auto [pointer, argument] : llvm::zip(moving, body->getArguments()))
+    *pointer = argument;
   setCarried(body->getArguments());
   buildBody(nest, table);
   YieldOp::create(builder, getCarried());
-
   builder.setInsertionPointAfter(loop);
   pointers = outside;
   setCarried(loop.getResults());
@@ -245,7 +268,7 @@ void KernelBuilder::build(const Nest &nest, const WeightTable &table) {
 
 void rvp::buildKernel(ImplicitLocOpBuilder &builder, ConvOp op,
                       const ConvProblem &problem, const TileProgram &program,
-                      ValueRange arguments) {
+                      const KernelArguments &arguments) {
   KernelBuilder kernel(builder, op, problem, program, arguments);
   for (auto [nest, table] : llvm::zip_equal(program.nests, program.tables))
     kernel.build(nest, table);

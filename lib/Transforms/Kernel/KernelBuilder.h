@@ -8,12 +8,18 @@
 
 namespace rvp {
 
-/// Builds the loops and steps of `program`. `arguments` are the addresses of
-/// the input's origin, the packed weights, the table if the epilogue of `op`
-/// has one, and the output's origin.
+/// The addresses that a kernel works on. Those that it does not need are null.
+struct KernelArguments {
+  /// By PointerId. Those of the op's operands are of their origins.
+  std::array<mlir::Value, kNumPointers> pointers;
+  /// The epilogue's table, and the RAM that weights are expanded into.
+  mlir::Value lookup, scratch;
+};
+
+/// Builds the loops and steps of `program`.
 void buildKernel(mlir::ImplicitLocOpBuilder &builder, ConvOp op,
                  const ConvProblem &problem, const TileProgram &program,
-                 mlir::ValueRange arguments);
+                 const KernelArguments &arguments);
 
 /// Returns `acc` plus the dot products of the rows of `lhs` and `rhs`.
 mlir::Value buildDot(mlir::ImplicitLocOpBuilder &builder, mlir::Value acc,

@@ -29,11 +29,14 @@ Value ModuleSymbols::createConstant(ImplicitLocOpBuilder &builder,
                                     StringRef stem, DenseElementsAttr value) {
   auto type =
       MemRefType::get(value.getType().getShape(), value.getElementType());
+  StringAttr &name = constants[value];
+  if (name)
+    return memref::GetGlobalOp::create(builder, type, name.getValue());
   OpBuilder detached(builder.getContext());
   auto global =
       memref::GlobalOp::create(detached, builder.getLoc(), getName(stem),
                                builder.getStringAttr("private"), type, value,
                                /*constant=*/true, builder.getI64IntegerAttr(8));
-  return memref::GetGlobalOp::create(builder, type,
-                                     symbols.insert(global).getValue());
+  name = symbols.insert(global);
+  return memref::GetGlobalOp::create(builder, type, name.getValue());
 }

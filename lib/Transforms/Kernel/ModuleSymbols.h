@@ -18,7 +18,7 @@ public:
 
   mlir::func::FuncOp createKernel(llvm::StringRef stem, size_t numPointers,
                                   BodyFn body);
-  /// Returns the buffer of a new global that holds `value`.
+  /// Returns the buffer of a global that holds `value`.
   mlir::Value createConstant(mlir::ImplicitLocOpBuilder &builder,
                              llvm::StringRef stem,
                              mlir::DenseElementsAttr value);
@@ -30,6 +30,7 @@ private:
 
   mlir::SymbolTable symbols;
   llvm::StringMap<unsigned> counts;
+  llvm::DenseMap<mlir::Attribute, mlir::StringAttr> constants;
 };
 
 } // namespace rvp

@@ -1,11 +1,13 @@
-//===- Schedule.cpp - Keep loads and multiplies away from their uses ------===//
+//===- Schedule.cpp - Order the ops of kernels for the core ---------------===//
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "rvp/Analysis/OpCost.h"
+#include "rvp/Codegen/Contraction/ListScheduler.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
-#include "rvp/Target/MachineModel.h"
 #include "rvp/Transforms/Kernel/Passes.h"
 
 namespace rvp {
@@ -16,151 +18,153 @@ namespace rvp {
 using namespace mlir;
 using namespace rvp;
 
-/// How many ops ahead to look for one that can fill a stall.
-constexpr int kLookahead = 24;
-
-/// Whether the next instruction would wait for the result of `op`.
-static bool isSlow(Operation *op, const MachineModel &machine) {
-  if (isa<LoadOp>(op))
-    return machine.load.stall > 0;
-  return isa<DotOp, MulQOp, MulHOp, MulHAddOp, MulAddOp, arith::MulIOp>(op) &&
-         machine.multiply.stall > 0;
-}
-
 /// Whether `op` takes no instruction, or becomes part of a load.
-static bool isFree(Operation *op) {
+static bool takesNoInstruction(Operation *op) {
   if (auto extract = dyn_cast<vector::ExtractOp>(op))
     return extract.getStaticPosition().front() == 0;
   if (isa<arith::ExtSIOp, arith::ExtUIOp>(op))
     return isa_and_present<LoadOp>(op->getOperand(0).getDefiningOp());
-  return isa<arith::ConstantOp, arith::TruncIOp>(op);
+  if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
+    return broadcast.getType().getNumElements() == 1;
+  return isa<arith::ConstantOp, arith::TruncIOp, vector::BitCastOp,
+             vector::ShapeCastOp>(op);
 }
 
-/// Returns the instruction that computes `value`, if it is in `block`.
-static Operation *getInstruction(Value value, Block *block) {
-  Operation *def = value.getDefiningOp();
-  while (def && isFree(def))
-    def = def->getNumOperands() ? def->getOperand(0).getDefiningOp() : nullptr;
-  return def && def->getBlock() == block ? def : nullptr;
+/// Returns the value whose register holds `value`, or null for a constant.
+static Value getHolder(Value value) {
+  while (Operation *def = value.getDefiningOp()) {
+    if (!takesNoInstruction(def))
+      break;
+    if (def->getNumOperands() == 0)
+      return nullptr;
+    value = def->getOperand(0);
+  }
+  return value;
 }
 
 namespace {
-/// Walks a block in order, and where an op would wait for the one before it,
-/// brings forward a later op that is ready. Only one value at a time is early,
-/// so the block needs one register more at most, which tiles leave free.
 class BlockScheduler {
 public:
-  BlockScheduler(Block &block, const MachineModel &machine)
-      : block(block), machine(machine) {}
-
-  void run() {
-    for (Operation *op = &block.front(); op; op = op->getNextNode()) {
-      if (isFree(op))
-        continue;
-      if (stalls(op))
-        if (Operation *filler = findFiller(op))
-          op = hoist(filler, op);
-      issue(op);
-    }
-  }
+  explicit BlockScheduler(const CodegenOptions &options)
+      : options(options), machine(MachineModel::get(options.target)) {}
+  void run(Block &block);
 
 private:
-  bool reads(Operation *op, Operation *producer) {
-    return llvm::any_of(op->getOperands(), [&](Value operand) {
-      return getInstruction(operand, &block) == producer;
-    });
+  void addLive(Value value) {
+    if (Value holder = getHolder(value))
+      live.insert(holder);
   }
-  bool stalls(Operation *op) {
-    return last && isSlow(last, machine) && reads(op, last);
-  }
+  /// `ops` follow each other, and `live` has what is needed after them.
+  void reorder(ArrayRef<Operation *> ops);
 
-  void issue(Operation *op) {
-    issued.insert(op);
-    last = op;
-    // The early value stops being extra where it would have been made.
-    if (op == earlyUntil)
-      earlyUntil = nullptr;
-  }
-
-  /// Whether `op` ends the life of an operand, and so needs no new register.
-  bool reusesRegister(Operation *op) {
-    return isa<StoreOp>(op) ||
-           llvm::any_of(op->getOperands(), [&](Value value) {
-             return getInstruction(value, &block) &&
-                    llvm::all_of(value.getUsers(), [&](Operation *user) {
-                      return user == op || issued.contains(user);
-                    });
-           });
-  }
-
-  Operation *findFiller(Operation *stalled) {
-    Operation *op = stalled;
-    for (int i = 0; i < kLookahead && (op = op->getNextNode()); ++i) {
-      if (op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>())
-        break;
-      // A kernel never loads what it stores, nor stores twice to one place, so
-      // only values order its ops.
-      bool isReady = !isFree(op) && !stalls(op) &&
-                     llvm::all_of(op->getOperands(), [&](Value operand) {
-                       Operation *def = getInstruction(operand, &block);
-                       return !def || issued.contains(def);
-                     });
-      if (!isReady)
-        continue;
-      if (reusesRegister(op))
-        return op;
-      // Moving a pointer, or overwriting a sum, that is still needed takes a
-      // copy.
-      if (earlyUntil || isa<AdvanceOp>(op))
-        continue;
-      earlyUntil = op->getNextNode();
-      while (isFree(earlyUntil))
-        earlyUntil = earlyUntil->getNextNode();
-      return op;
-    }
-    return nullptr;
-  }
-
-  /// Moves `op` before `point`, with the free ops that it needs.
-  Operation *hoist(Operation *op, Operation *point) {
-    for (Value operand : op->getOperands()) {
-      Operation *def = operand.getDefiningOp();
-      if (def && isFree(def) && def->getBlock() == &block &&
-          isAhead(def, point))
-        hoist(def, point);
-    }
-    if (op == earlyUntil) {
-      do
-        earlyUntil = earlyUntil->getNextNode();
-      while (isFree(earlyUntil));
-    }
-    op->moveBefore(point);
-    return op;
-  }
-
-  /// Whether `op` is among the ops that the search from `point` looks at.
-  static bool isAhead(Operation *op, Operation *point) {
-    for (int i = 0; i <= kLookahead && point; ++i, point = point->getNextNode())
-      if (point == op)
-        return true;
-    return false;
-  }
-
-  Block &block;
-  const MachineModel &machine;
-  DenseSet<Operation *> issued;
-  Operation *last = nullptr;
-  Operation *earlyUntil = nullptr;
+  const CodegenOptions &options;
+  MachineModel machine;
+  DenseSet<Value> live;
 };
 
 struct Schedule : rvp::impl::ScheduleBase<Schedule> {
   void runOnOperation() override {
-    MachineModel machine =
-        MachineModel::get(getCodegenOptions(getOperation()).target);
+    CodegenOptions options = getCodegenOptions(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (hasFlag(function, Flag::Kernel))
         function.walk(
-            [&](Block *block) { BlockScheduler(*block, machine).run(); });
+            [&](Block *block) { BlockScheduler(options).run(*block); });
   }
 };
 } // namespace
+
+void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
+  // A kernel loads what it has stored only in a later loop, and stores to no
+  // place twice, so only values order these ops.
+  StraightCode code;
+  DenseMap<Value, int32_t> numbers;
+  auto getNumber = [&](Value value) {
+    auto [entry, isNew] = numbers.try_emplace(value);
+    if (isNew) {
+      entry->second = code.addValue(
+          value.getType().isInteger(64) && options.target.xlen == 32 ? 2 : 1);
+      code.values.back().isKept = live.contains(value);
+    }
+    return entry->second;
+  };
+  int64_t registers = MachineModel::kRegisters;
+  SmallVector<Operation *> real;
+  SmallVector<Operation *, 1> first;
+  DenseMap<Value, SmallVector<Operation *, 1>> followers;
+  for (Operation *op : ops) {
+    if (takesNoInstruction(op)) {
+      Value holder = getHolder(op->getResult(0));
+      auto made = followers.find(holder);
+      (made == followers.end() ? first : made->second).push_back(op);
+      continue;
+    }
+    if (op->getNumResults() > 1)
+      return;
+    real.push_back(op);
+    StraightCode::Instruction instruction{getInstructionKind(op, options)};
+    for (Value operand : op->getOperands())
+      if (Value holder = getHolder(operand))
+        instruction.operands.push_back(getNumber(holder));
+    for (Value result : op->getResults()) {
+      instruction.result = getNumber(result);
+      followers.try_emplace(result);
+    }
+    // Moving a pointer, or adding to a sum, that is still needed takes a copy.
+    if (Value holder =
+            op->getNumOperands() ? getHolder(op->getOperand(0)) : nullptr;
+        holder &&
+        (isa<AdvanceOp>(op) || instruction.kind == InstructionKind::Dot))
+      instruction.overwrites = getNumber(holder);
+    // Several instructions, or a constant, need registers that do not show.
+    if (estimateCost(op, options).instructions > 1 && !isa<LoadOp>(op))
+      registers = MachineModel::kRegisters - 2;
+    code.instructions.push_back(std::move(instruction));
+  }
+  if (real.size() < 3)
+    return;
+  registers -= llvm::count_if(
+      live, [&](Value value) { return !numbers.contains(value); });
+
+  Operation *end = ops.back()->getNextNode();
+  std::vector<int32_t> order = schedule(code, machine, registers).order;
+  for (Operation *op : first)
+    op->moveBefore(end);
+  for (int32_t index : order) {
+    real[index]->moveBefore(end);
+    for (Value result : real[index]->getResults())
+      for (Operation *op : followers.lookup(result))
+        op->moveBefore(end);
+  }
+}
+
+void BlockScheduler::run(Block &block) {
+  // What a loop reads from outside stays in registers. What only the loops
+  // round it need can wait on the stack.
+  if (!isa<func::FuncOp>(block.getParentOp()))
+    for (Operation &op : block)
+      for (Value operand : op.getOperands())
+        if (Value holder = getHolder(operand);
+            holder && holder.getParentBlock() != &block)
+          live.insert(holder);
+
+  SmallVector<Operation *> all(llvm::make_pointer_range(block));
+  auto isBarrier = [](Operation *op) {
+    return op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>();
+  };
+  for (ArrayRef<Operation *> rest = all; !rest.empty();) {
+    size_t count =
+        llvm::find_if(llvm::reverse(rest), isBarrier) - rest.rbegin();
+    ArrayRef<Operation *> part = rest.take_back(std::max<size_t>(count, 1));
+    if (count != 0)
+      reorder(part);
+    for (Operation *op : llvm::reverse(part)) {
+      for (Value result : op->getResults())
+        live.erase(result);
+      for (Value operand : op->getOperands())
+        addLive(operand);
+      visitUsedValuesDefinedAbove(op->getRegions(),
+                                  [&](OpOperand *use) { addLive(use->get()); });
+    }
+    rest = rest.drop_back(part.size());
+  }
+}

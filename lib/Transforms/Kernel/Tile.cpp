@@ -26,9 +26,10 @@ public:
   LogicalResult rewrite(ConvOp op);
 
 private:
+  /// `places` are the fields of `arguments` that its own arguments go to.
   func::FuncOp getKernel(ConvOp op, const ConvProblem &problem,
                          const TilePlan &plan, const TileProgram &program,
-                         size_t numPointers);
+                         ArrayRef<Value *> places, KernelArguments &arguments);
   /// Returns the bytes to the element that `map` gives for all zeros.
   int64_t getOrigin(TypedValue<ShapedType> buffer, AffineMap map) const {
     int64_t offset = 0;
@@ -47,7 +48,8 @@ private:
 
 func::FuncOp Tiler::getKernel(ConvOp op, const ConvProblem &problem,
                               const TilePlan &plan, const TileProgram &program,
-                              size_t numPointers) {
+                              ArrayRef<Value *> places,
+                              KernelArguments &arguments) {
   std::vector<int64_t> key = problem.getKey();
   llvm::append_range(key, plan.getKey());
   llvm::append_range(key, program.arithmetic.constants);
@@ -59,11 +61,13 @@ func::FuncOp Tiler::getKernel(ConvOp op, const ConvProblem &problem,
             &op.getEpilogue(), &other.getEpilogue(),
             OperationEquivalence::IgnoreLocations))
       return kernel;
-  func::FuncOp kernel =
-      symbols.createKernel("kernel", numPointers,
-                           [&](ImplicitLocOpBuilder &builder, ValueRange args) {
-                             buildKernel(builder, op, problem, program, args);
-                           });
+  func::FuncOp kernel = symbols.createKernel(
+      "kernel", places.size(),
+      [&](ImplicitLocOpBuilder &builder, ValueRange args) {
+        for (auto [place, argument] : llvm::zip_equal(places, args))
+          *place = argument;
+        buildKernel(builder, op, problem, program, arguments);
+      });
   candidates.push_back({op, kernel});
   return kernel;
 }
@@ -73,6 +77,17 @@ static Value createWeights(ImplicitLocOpBuilder &builder, ConvOp op,
                            const WeightLayout &layout) {
   auto type = MemRefType::get({layout.getBytes()}, builder.getI8Type());
   WeightLayoutAttr attr = layout.toAttribute(op.getContext());
+  auto isByChannel = [](const WeightTable &table) {
+    return llvm::any_of(table.slots, [](const WeightSlot &slot) {
+      return slot.kind == SlotKind::Bias;
+    });
+  };
+  // Weights alone are the same op in every layer that has them.
+  if (llvm::none_of(layout.tables, isByChannel))
+    return PackedWeightsOp::create(
+        builder, type, *op.getWeights(), attr,
+        cast<DenseIntElementsAttr>(builder.getZeroAttr(op.getBias().getType())),
+        builder.getArrayAttr({}), int64_t(0), op.getFilterZeroPoint());
   if (!op.getFilter())
     return PackedWeightsOp::create(
         builder, type, *op.getWeights(), attr, op.getBias(), op.getParameters(),
@@ -97,8 +112,10 @@ LogicalResult Tiler::rewrite(ConvOp op) {
   TilePlan plan = TilePlan::get(op.getPlanAttr());
   Layout input = Layout::of(op.getInput(), options.target);
   input.hasSlack = op.getInputHasSlack();
-  ConvProblem problem = withLayouts(describeConv(op, options), op, input,
-                                    Layout::of(op.getOutput(), options.target));
+  ConvProblem problem = withLayouts(
+      describeConv(op, options), op, input,
+      Layout::of(op.getOutput(), options.target),
+      op.getSide() ? Layout::of(op.getSide(), options.target) : Layout());
   std::optional<TileProgram> program = buildTileProgram(problem, plan);
   if (!program)
     return op.emitOpError() << "cannot be tiled as " << plan.describe()
@@ -106,15 +123,38 @@ LogicalResult Tiler::rewrite(ConvOp op) {
                                "code, or its loads are not aligned";
 
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  SmallVector<Value> reads{
-      op.getInput(),
-      createWeights(builder, op, getWeightLayout(problem, *program))};
+  KernelArguments arguments;
+  SmallVector<Value *> places;
+  SmallVector<Value> buffers;
+  SmallVector<int64_t> offsets;
+  auto pass = [&](Value &place, Value buffer, int64_t offset = 0) {
+    places.push_back(&place);
+    buffers.push_back(buffer);
+    offsets.push_back(offset);
+  };
+  pass(arguments.pointers[kInput], op.getInput(),
+       getOrigin(op.getInput(), op.getInputMap()));
+  for (auto [layout, id] :
+       llvm::zip(getWeightLayouts(problem, *program),
+                 std::array{plan.narrow ? kStored : kConstants, kChannels}))
+    pass(arguments.pointers[id], createWeights(builder, op, layout));
+  if (op.getSide())
+    pass(arguments.pointers[kSide], op.getSide(),
+         getOrigin(op.getSide(), *op.getSideMap()));
   for (LookupOp lookup : op.getBody()->getOps<LookupOp>())
-    reads.push_back(symbols.createConstant(
-        builder, "table", cast<DenseElementsAttr>(lookup.getTable())));
-  SmallVector<int64_t> offsets(reads.size());
-  offsets.front() = getOrigin(op.getInput(), op.getInputMap());
-  offsets.push_back(getOrigin(op.getOutput(), op.getOutputMap()));
+    pass(arguments.lookup,
+         symbols.createConstant(builder, "table",
+                                cast<DenseElementsAttr>(lookup.getTable())),
+         -lookup.getFirst());
+  size_t numReads = buffers.size();
+  pass(arguments.pointers[kOutput], op.getOutput(),
+       getOrigin(op.getOutput(), op.getOutputMap()));
+  if (plan.narrow) {
+    Value scratch = memref::AllocOp::create(
+        builder, MemRefType::get({program->scratchBytes}, builder.getI8Type()));
+    pass(arguments.pointers[kConstants], scratch);
+    pass(arguments.scratch, scratch);
+  }
 
   StringRef reason;
   if (options.packed && !plan.packed)
@@ -124,9 +164,11 @@ LogicalResult Tiler::rewrite(ConvOp op) {
   bool isSum = problem.scalar.constants == SmallVector<int64_t, 2>{1};
   auto work = WorkAttr::get(op.getContext(), isSum ? 0 : problem.getMacs(),
                             /*runs=*/1, plan.describe(), reason);
-  func::FuncOp kernel = getKernel(op, problem, plan, *program, offsets.size());
-  auto launch = LaunchOp::create(builder, kernel.getName(), reads,
-                                 ValueRange(op.getOutput()), offsets, work);
+  func::FuncOp kernel =
+      getKernel(op, problem, plan, *program, places, arguments);
+  auto launch = LaunchOp::create(
+      builder, kernel.getName(), ArrayRef(buffers).take_front(numReads),
+      ArrayRef(buffers).drop_front(numReads), offsets, work);
   if (hasFlag(op, Flag::Flipped))
     setFlag(launch, Flag::Flipped);
   return success();

@@ -1,6 +1,7 @@
 //===- WeightPacking.cpp - Constants in the order the code reads them -----===//
 
 #include "WeightPacking.h"
+#include "Expansion.h"
 #include "rvp/Analysis/ConvValues.h"
 
 using namespace mlir;
@@ -13,7 +14,8 @@ public:
       : layout(WeightLayout::get(op.getLayout())),
         weights(op.getWeights(), op.getFilterZeroPoint()),
         biases(getChannelValues(op.getBias())),
-        zeroPoint(op.getInputZeroPoint()), bytes(layout.getBytes()) {
+        zeroPoint(op.getInputZeroPoint()),
+        bytes(layout.tables.back().getEnd()) {
     for (Attribute parameter : op.getParameters())
       parameters.push_back(getChannelValues(parameter));
     for (int64_t tap = 0; tap < weights.getNumTaps(); ++tap) {
@@ -39,7 +41,7 @@ public:
         }
       }
     }
-    return std::move(bytes);
+    return compress(layout, bytes);
   }
 
 private:

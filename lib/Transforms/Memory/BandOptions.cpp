@@ -31,7 +31,8 @@ static bool readsResult(Operation *op) {
 static bool mayCut(ConvOp op, unsigned loop) {
   return loop <= kColumn && !op.getFilter() &&
          ConvOp::getDim(op.getInputMap(), loop) &&
-         ConvOp::getDim(op.getOutputMap(), loop);
+         ConvOp::getDim(op.getOutputMap(), loop) &&
+         (!op.getSide() || ConvOp::getDim(*op.getSideMap(), loop));
 }
 
 static bool mayCut(linalg::GenericOp op, unsigned loop) {

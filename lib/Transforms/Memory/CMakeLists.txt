@@ -17,6 +17,7 @@ rvp_add_library(RVPMemoryTransforms USES_MLIR
   PlanArena.cpp
   PlanBands.cpp
   PlanTiles.cpp
+  ShiftState.cpp
   VerifyArena.cpp
 
   LINK RVPContractionCodegen RVPTransformUtils)

@@ -27,7 +27,7 @@ bool rvp::isGlobalSum(ConvOp op) {
       op.getInput().getType().getNumElements() == llvm::product_of(sizes) &&
       op.getOutput().getType().getNumElements() ==
           sizes[kBatch] * sizes[kGroup];
-  return op.getWeights() && isSplat(*op.getWeights()) &&
+  return op.getOthers().empty() && isSplat(*op.getWeights()) &&
          isSplat(op.getBias()) && llvm::all_of(op.getParameters(), isSplat) &&
          sizes[kChannel] == 1 && isWhole(0) && isWhole(1) &&
          op.getInputSize()[0] * op.getInputSize()[1] * sizes[7] > 1 &&

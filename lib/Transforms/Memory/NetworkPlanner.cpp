@@ -23,6 +23,12 @@ constexpr double kFlashElasticity = 0.12;
 constexpr double kLeastFlashPrice = 0.2;
 /// At this price only bytes count, and time breaks the ties.
 constexpr double kHighestFlashPrice = 1e7;
+/// What a byte of weights is worth if they could be narrower: in a model that
+/// was compressed, and for bytes that a dot wants as halfwords.
+constexpr double kNarrowPrice = 12;
+constexpr double kHalfwordPrice = 3;
+/// And a byte of the RAM that they are then expanded into.
+constexpr double kScratchPrice = 0.1;
 /// Estimates of what other passes add.
 constexpr int64_t kCallBytes = 48;
 constexpr int64_t kLoopBytes = 300;
@@ -207,6 +213,8 @@ void NetworkPlanner::findBuffers(func::FuncOp function) {
 
     if ((contraction.input = find(op.getInput())))
       buffers[*contraction.input].consumers.push_back(contractions.size() - 1);
+    if (op.getSide())
+      contraction.side = find(op.getSide());
     if ((contraction.output = find(op.getOutput())))
       buffers[*contraction.output].producer = contractions.size() - 1;
   }
@@ -219,6 +227,16 @@ NetworkPlanner::NetworkPlanner(func::FuncOp function,
   for (auto global :
        function->getParentOfType<ModuleOp>().getOps<memref::GlobalOp>())
     otherFlash += getBufferBytes(global.getType(), options.target.xlen);
+
+  keepsWeightsNarrow = hasFlag(function, Flag::NarrowWeights);
+  DenseMap<Attribute, int64_t> users;
+  for (Contraction &contraction : contractions)
+    if (!contraction.problem.isDynamic &&
+        contraction.problem.scalar.storesWeights)
+      ++users[contraction.op.getWeightsAttr()];
+  for (Contraction &contraction : contractions)
+    contraction.problem.weightUsers =
+        users.lookup_or(contraction.op.getWeightsAttr(), 1);
 
   std::map<std::vector<int64_t>, int64_t> shapes;
   for (const Contraction &contraction : contractions)
@@ -280,15 +298,32 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
         0)
       input.offset.reset();
   }
-  problem = withLayouts(problem, op, input,
-                        getLayout(op.getOutput(), contraction.output));
+  problem = withLayouts(
+      problem, op, input, getLayout(op.getOutput(), contraction.output),
+      op.getSide() ? getLayout(op.getSide(), contraction.side) : Layout());
   return {&searches.try_emplace(problem.getKey(), problem).first->second,
           fills};
 }
 
 Prices NetworkPlanner::getPrices(const Contraction &contraction) const {
-  double price = flashPrice / contraction.runs;
-  return {price / double(contraction.layersOfShape), price};
+  // On a chip, each byte is read from flash about once.
+  double price = std::max(flashPrice, contraction.problem.missCycles),
+         constants = price;
+  Storage storage = contraction.problem.storage;
+  if (storage == Storage::Byte)
+    constants = std::max(price, kHalfwordPrice);
+  else if (storage != Storage::Whole && keepsWeightsNarrow)
+    constants = std::max(price, kNarrowPrice);
+  return {price / contraction.runs / double(contraction.layersOfShape),
+          constants / contraction.runs,
+          (kScratchPrice + contraction.ramPrice) / contraction.runs};
+}
+
+NetworkPlanner::Setting
+NetworkPlanner::getChosenSetting(const Contraction &contraction) {
+  return getSetting(contraction,
+                    contraction.copy.value_or(getLayout(
+                        ConvOp(contraction.op).getInput(), contraction.input)));
 }
 
 double NetworkPlanner::getPrice(const Contraction &contraction,
@@ -419,6 +454,11 @@ void NetworkPlanner::chooseLayouts() {
   for (Contraction &contraction : contractions)
     if (mayCopy(contraction))
       chooseCopy(contraction);
+  // Such a tile takes RAM too.
+  for (Contraction &contraction : contractions)
+    if (contraction.problem.storage != Storage::Whole)
+      contraction.tile = getChosenSetting(contraction)
+                             .search->optimize(getPrices(contraction));
 }
 
 std::vector<int64_t> NetworkPlanner::getRamUse() const {
@@ -446,6 +486,8 @@ std::vector<int64_t> NetworkPlanner::getRamUse() const {
     if (contraction.copy)
       add(2 * contraction.steps.first, 2 * contraction.steps.last + 1,
           getCopyBytes(contraction, *contraction.copy));
+    add(2 * contraction.step + 1, 2 * contraction.step + 1,
+        contraction.tile.cost.scratchBytes);
     if (op.getFilter())
       add(2 * contraction.step, 2 * contraction.step + 1,
           getBytes(Value(op.getFilter())));
@@ -469,13 +511,13 @@ bool NetworkPlanner::raiseRamPrices() {
     if (getRamBytes(buffer, buffer.layout) > getRamBytes(buffer, std::nullopt))
       raiseIfOver(buffer.first, buffer.last, buffer.ramPrice);
   for (Contraction &contraction : contractions)
-    if (contraction.copy)
+    if (contraction.copy || contraction.tile.cost.scratchBytes != 0)
       raiseIfOver(contraction.steps.first, contraction.steps.last,
                   contraction.ramPrice);
   return raised;
 }
 
-NetworkPlanner::Totals NetworkPlanner::choose(double price) {
+NetworkPlanner::Totals NetworkPlanner::choose(double price, bool isFinal) {
   flashPrice = price;
   do
     chooseLayouts();
@@ -483,11 +525,21 @@ NetworkPlanner::Totals NetworkPlanner::choose(double price) {
 
   Totals totals{0, otherFlash};
   std::set<std::pair<TileSearch *, TilePlan::Key>> kernels;
+  DenseMap<Attribute, TilePlan> planOfWeights;
   for (Contraction &contraction : contractions) {
-    Setting setting = getSetting(
-        contraction, contraction.copy.value_or(getLayout(
-                         contraction.op.getInput(), contraction.input)));
-    contraction.tile = setting.search->optimize(getPrices(contraction));
+    Setting setting = getChosenSetting(contraction);
+    Prices prices = getPrices(contraction);
+    // Only equal tiles read weights in the same order.
+    std::optional<TileChoice> shared;
+    if (auto first = planOfWeights.find(contraction.op.getWeightsAttr());
+        first != planOfWeights.end())
+      shared = setting.search->lookUp(first->second);
+    contraction.tile = shared    ? *shared
+                       : isFinal ? setting.search->refine(prices)
+                                 : setting.search->optimize(prices);
+    if (contraction.problem.weightUsers > 1 && contraction.tile.plan.split)
+      planOfWeights.try_emplace(contraction.op.getWeightsAttr(),
+                                contraction.tile.plan);
     TileCost cost = contraction.tile.cost;
     if (!kernels.insert({setting.search, contraction.tile.plan.getKey()})
              .second)
@@ -588,5 +640,5 @@ void NetworkPlanner::plan() {
     price = findPrice(price, 1, [&](double p) {
       return choose(p).flash <= options.maxFlash;
     });
-  choose(price);
+  choose(price, /*isFinal=*/true);
 }

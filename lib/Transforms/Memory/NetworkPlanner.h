@@ -51,7 +51,7 @@ public:
     double runs = 1;
     ConvProblem problem;
     std::vector<PaddedLayout> layouts;
-    std::optional<size_t> input, output;
+    std::optional<size_t> input, output, side;
     /// How many contractions of its shape there are to share its code.
     int64_t layersOfShape = 1;
     double ramPrice = 0;
@@ -97,7 +97,9 @@ private:
   bool mayCopy(const Contraction &contraction) const;
   double chooseCopy(Contraction &contraction);
   void chooseLayouts();
-  Totals choose(double price);
+  /// Unless it `isFinal`, tiles are not scheduled to find their cycles.
+  Totals choose(double price, bool isFinal = false);
+  Setting getChosenSetting(const Contraction &contraction);
   /// Returns the bytes in use at each step, each in two halves: while the
   /// input is copied, and while the op runs.
   std::vector<int64_t> getRamUse() const;
@@ -113,6 +115,7 @@ private:
   /// The code and constants that the choices do not change.
   int64_t otherFlash = 0;
   double flashPrice = 0;
+  bool keepsWeightsNarrow = false;
   int64_t ramLimit = 0;
   double maxRamPrice = 0;
 };

@@ -237,6 +237,9 @@ void OutlineRegions::runOnOperation() {
     if (region.shapes.empty() || marker.output ||
         (marker.macs != 0 && region.macs == 0))
       region.shapes = describeShapes(*call.main);
+    if (layer)
+      region.droppedChannels = std::max<int64_t>(
+          region.droppedChannels, layer.getDropped().value_or(0));
     if (layer && layer.getReason())
       region.reason = *layer.getReason();
     // The rows that a last band does again are no work of the model's.

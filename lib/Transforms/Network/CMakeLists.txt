@@ -1,12 +1,22 @@
 rvp_add_library(RVPNetworkTransforms USES_MLIR
+  AddSideInputs.cpp
+  ChannelUse.cpp
   ContractionMatcher.cpp
   ContractionRewrites.cpp
+  DropChannels.cpp
+  Edges.cpp
   EpilogueFusion.cpp
   FlipActivations.cpp
   FormContractions.cpp
   LowerRequantize.cpp
+  NarrowFloats.cpp
+  NarrowState.cpp
+  QuantizeBits.cpp
+  QuantizeEdges.cpp
   Requantization.cpp
   RequantizationForms.cpp
   SelectRequantization.cpp
+  SplitHalfwords.cpp
+  TabulateChannels.cpp
 
   LINK RVPSimplifyTransforms)

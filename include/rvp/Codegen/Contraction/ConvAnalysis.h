@@ -35,9 +35,9 @@ struct Layout {
 AxisValues getByteStrides(mlir::AffineMap map, mlir::ShapedType type,
                           const Layout &layout, int64_t *offset = nullptr);
 
-/// Completes `problem` with the layouts of the input and the output of `op`.
+/// Completes `problem` with the layouts of the operands of `op`.
 ConvProblem withLayouts(ConvProblem problem, ConvOp op, const Layout &input,
-                        const Layout &output);
+                        const Layout &output, const Layout &side = {});
 
 } // namespace rvp
 

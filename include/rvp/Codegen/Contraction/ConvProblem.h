@@ -68,9 +68,13 @@ struct EpilogueStage {
     unsigned index;
     int64_t bytes;
     bool isUniform;
+    /// Whether it is the element of the side input, and no constant.
+    bool isSide = false;
   };
   llvm::SmallVector<Parameter, 4> parameters;
   int64_t cost = 0;
+  /// One for each instruction of `cost`.
+  llvm::SmallVector<InstructionKind, 8> kinds;
 };
 
 /// Shapes, byte strides and costs: all that tiles depend on, and no IR.
@@ -87,6 +91,9 @@ struct ConvProblem {
 
   AxisValues inputStrides{};
   AxisValues outputStrides{};
+  /// The size of an element of the side input, or 0 if there is none.
+  int64_t sideBytes = 0;
+  AxisValues sideStrides{};
   int64_t inputBytes = 1;
   /// The first input element's address modulo 8.
   int64_t inputAlignment = 0;
@@ -101,6 +108,12 @@ struct ConvProblem {
   bool isUniform = false;
   /// Whether the weights are packed anew on each run.
   bool isDynamic = false;
+  /// The fewest bits that the weights could be stored in, and for a palette,
+  /// whether it has room for the zeros that mask a word.
+  Storage storage = Storage::Whole;
+  bool storesZero = true;
+  /// The layers that have these weights.
+  int64_t weightUsers = 1;
 
   Arithmetic scalar;
   std::optional<Arithmetic> packed;
@@ -108,9 +121,13 @@ struct ConvProblem {
   EpilogueStage laneStage;
   /// The registers that the epilogue needs beside its operands.
   int64_t epilogueRegisters = 0;
-  /// The registers that it needs throughout: one for the address of a table.
+  /// The registers that it needs throughout: for the addresses of a table and
+  /// of the side input.
   int64_t reservedRegisters = 0;
   MachineModel machine;
+  /// What a loop must stay within, and what each byte of a longer one costs.
+  int64_t icacheBytes = 0;
+  double missCycles = 0;
   int64_t registerBytes = 4;
   /// Whether one instruction joins the same halves of two registers.
   bool joinsEqualHalves = false;

@@ -19,7 +19,7 @@ struct TilePlan {
   static TilePlan get(TilePlanAttr attr);
   TilePlanAttr toAttribute(mlir::MLIRContext *context) const;
 
-  using Key = std::array<int32_t, 15>;
+  using Key = std::array<int32_t, 18>;
 
   bool hasReductionLoop() const { return depthChunk != 0 || rollRows; }
   Key getKey() const;
@@ -41,6 +41,9 @@ struct TilePlan {
   bool peelRows = false;
   bool peelColumns = false;
   bool shareWeights = false;
+  bool split = false;
+  bool narrow = false;
+  int64_t spare = 0;
 };
 
 } // namespace rvp

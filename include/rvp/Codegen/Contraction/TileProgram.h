@@ -17,8 +17,17 @@
 
 namespace rvp {
 
-enum PointerId : uint8_t { kInput, kOutput, kConstants };
-constexpr unsigned kNumPointers = 3;
+/// With split weights, biases and multipliers are at `kChannels`. With narrow
+/// ones, `kConstants` is RAM, into which they are expanded from `kStored`.
+enum PointerId : uint8_t {
+  kInput,
+  kOutput,
+  kConstants,
+  kChannels,
+  kSide,
+  kStored
+};
+constexpr unsigned kNumPointers = 6;
 
 /// One instruction, or an epilogue. Operands are numbered variables, which a
 /// later step may assign again.
@@ -28,6 +37,8 @@ struct TileOp {
     LoadInput,
     /// result = the table's slot `slot`, at constants[address]
     LoadSlot,
+    /// result = side[address], in every lane if `lane` is 1
+    LoadSide,
     /// result = halves `lowHalf` of operand 0 and `highHalf` of operand 1
     Combine,
     /// result = 0
@@ -40,6 +51,8 @@ struct TileOp {
     Rescale,
     /// output[address] = the lane stage of lane `lane` and the other operands
     Store,
+    /// The loop that expands the weights at stored[address] to the constants
+    Expand,
   };
 
   Kind kind;
@@ -55,7 +68,8 @@ struct TileOp {
   int64_t address = 0;
 
   bool accessesMemory() const {
-    return kind == LoadInput || kind == LoadSlot || kind == Store;
+    return kind == LoadInput || kind == LoadSlot || kind == LoadSide ||
+           kind == Store;
   }
 };
 
@@ -73,17 +87,25 @@ struct Nest {
 };
 
 struct TileCost {
+  /// Or cycles, where a core is named.
   double instructions = 0;
   int64_t codeBytes = 0;
   int64_t constantBytes = 0;
+  int64_t scratchBytes = 0;
 };
 
 struct TileProgram {
   Arithmetic arithmetic;
   /// One nest for each table.
   std::vector<Nest> nests;
+  /// With all the slots that the steps name.
   std::vector<WeightTable> tables;
-  int64_t constantBytes = 0;
+  /// For split weights, the same in two parts.
+  std::vector<WeightTable> weightTables, channelTables;
+  Storage storage = Storage::Whole;
+  /// As stored: what `kConstants` or `kStored` goes over, and `kChannels`.
+  int64_t constantBytes = 0, channelBytes = 0;
+  int64_t scratchBytes = 0;
   int32_t numVariables = 0;
 };
 
@@ -92,11 +114,14 @@ struct TileProgram {
 std::optional<TileProgram> buildTileProgram(const ConvProblem &problem,
                                             const TilePlan &plan);
 
-/// Returns where `program` reads its constants.
-WeightLayout getWeightLayout(const ConvProblem &problem,
-                             const TileProgram &program);
+/// Returns where `program` reads its constants: one layout, or if they are
+/// split that of the weights and that of the rest.
+llvm::SmallVector<WeightLayout, 2> getWeightLayouts(const ConvProblem &problem,
+                                                    const TileProgram &program);
 
-TileCost getCost(const ConvProblem &problem, const TileProgram &program);
+/// On a named core, the cycles are a bound unless it `schedules` the code.
+TileCost getCost(const ConvProblem &problem, const TileProgram &program,
+                 bool schedules = false);
 
 /// The registers for accumulators, inputs and constants.
 /// Of those that code may use, three are pointers, one ends the innermost

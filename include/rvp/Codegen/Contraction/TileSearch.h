@@ -9,14 +9,16 @@
 
 namespace rvp {
 
-/// The instructions that one byte of flash is worth.
+/// The instructions that one byte is worth.
 struct Prices {
   double code = 0;
   double constants = 0;
+  double scratch = 0;
 
   double getTotal(const TileCost &cost) const {
     return cost.instructions + code * double(cost.codeBytes) +
-           constants * double(cost.constantBytes);
+           constants * double(cost.constantBytes) +
+           scratch * double(cost.scratchBytes);
   }
 };
 
@@ -40,6 +42,10 @@ public:
   TileChoice estimate(const Prices &prices);
   /// Improves on the best proposals one choice at a time.
   TileChoice optimize(const Prices &prices);
+  /// Tells the best plans apart by their cycles in the scheduler's order.
+  TileChoice refine(const Prices &prices);
+  /// Returns the cost of `plan`, if it fits.
+  std::optional<TileChoice> lookUp(const TilePlan &plan);
 
 private:
   /// Returns the total price of `plan`, or infinity if it does not fit.
@@ -51,6 +57,7 @@ private:
 
   ConvProblem problem;
   std::map<TilePlan::Key, std::optional<TileChoice>> tried;
+  std::map<TilePlan::Key, std::optional<TileChoice>> scheduled;
 };
 
 } // namespace rvp

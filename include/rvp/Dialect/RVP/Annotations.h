@@ -43,11 +43,19 @@ struct CodegenOptions {
   int64_t maxRam = 0;
   std::vector<int64_t> banks{};
   int64_t squeeze = 0;
+  std::optional<Chip> chip = std::nullopt;
+  bool keepChannels = false;
+  bool quantizedIO = false;
 
   /// Returns the bytes that the arena and its banks should stay within: 0 for
   /// any number, and 1 for as few as can be.
   int64_t getArenaGoal() const;
 };
+
+/// As `Target::get`, where `chip` gives the defaults of the flags.
+llvm::Expected<Target> getTarget(llvm::StringRef march, llvm::StringRef mcpu,
+                                 llvm::StringRef mabi,
+                                 const std::optional<Chip> &chip);
 
 /// Reads the `rvp.target` of the module round `op`. A module without one is
 /// packed code for the default target.

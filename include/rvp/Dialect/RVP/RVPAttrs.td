@@ -33,13 +33,15 @@ def RVP_TargetAttr : RVP_Attr<"Target", "target"> {
   let summary = "what to compile for";
   let description = [{
     The module's `rvp.target`. The budgets and `banks` are in bytes, and 0 is
-    none. Each step of `squeeze` makes a byte of a loop's code four times as dear.
+    none. Each step of `squeeze` makes a byte of a loop's code four times as dear. `chip` is as a file
+    would describe it.
   }];
   let parameters = (ins RVP_Text:$march, RVP_Text:$mcpu, RVP_Text:$mabi,
       RVP_Switch:$scalar,
       DefaultValuedEnumParameter<RVP_Optimize, "Optimize::Speed">:$optimize,
       RVP_Switch:$preserve_inputs, RVP_Count<>:$max_flash,
-      RVP_Count<>:$max_ram, RVP_List<"int64_t">:$banks, RVP_Count<>:$squeeze);
+      RVP_Count<>:$max_ram, RVP_List<"int64_t">:$banks, RVP_Count<>:$squeeze,
+    RVP_Text:$chip, RVP_Switch:$keep_channels, RVP_Switch:$quantized_io);
   let genVerifyDecl = 1;
 }
 
@@ -89,6 +91,7 @@ def RVP_FlagAttr : EnumAttr<RVP_Dialect, RVP_Flag, "flags"> {
     | `bounded` | `vector.contract` | The sum is proved to fit its accumulator |
     | `flipped` | An op that computes | Its result has each byte's top bit flipped |
     | `clobbers_gaps` | A copy | The bytes between the target's elements may get any value |
+    | `narrow_weights` | The entry function | The model's file compresses its weights, so the program should too |
   }];
   let assemblyFormat = "`<` $value `>`";
 }
@@ -112,6 +115,9 @@ def RVP_TilePlanAttr : RVP_Attr<"TilePlan", "tile_plan"> {
     | `hoist` | Weights are loaded before the loops over outputs |
     | `peel_rows`, `peel_columns` | Outputs at the leading edge get a tile no larger than they need |
     | `share_weights` | Inputs are rearranged, so that fewer forms of each weight serve |
+    | `split` | Weights lie apart from biases and multipliers, so that layers can share them |
+    | `narrow` | Weights are stored in fewer bits, and a tile's are expanded into RAM at its start |
+    | `spare` | The registers that are left for loading further ahead |
   }];
   let parameters = (ins RVP_Switch:$packed, RVP_Count<"1">:$block_rows,
       RVP_Count<"1">:$block_columns, RVP_Count<"1">:$groups,
@@ -120,7 +126,8 @@ def RVP_TilePlanAttr : RVP_Attr<"TilePlan", "tile_plan"> {
       DefaultValuedEnumParameter<RVP_DotOrder, "DotOrder::ByFilterRow">:$order,
       RVP_Count<>:$depth_chunk, RVP_Switch:$roll_rows, RVP_Switch:$walk_down,
       RVP_Switch:$hoist, RVP_Switch:$peel_rows, RVP_Switch:$peel_columns,
-      RVP_Switch:$share_weights);
+      RVP_Switch:$share_weights,
+    RVP_Switch:$split, RVP_Switch:$narrow, RVP_Count<>:$spare);
   let genVerifyDecl = 1;
 }
 
@@ -167,10 +174,15 @@ def RVP_WeightLayoutAttr : RVP_Attr<"WeightLayout", "weight_layout"> {
     `filter` is `[G, O, KY, KX, C]`; with `transposed`, taps count `KX` before
     `KY`. A lane has `elements` weights of `weight_bytes`, each less the sum of
     `constants`. The tables follow one another.
+
+    Unless `storage` is `whole`, the tables have only weights, and each entry
+    is stored compressed: halfwords as bytes, bytes as nibbles, or for each
+    channel a palette and then its indices.
   }];
   let parameters = (ins RVP_List<"int64_t">:$filter, RVP_Switch:$transposed,
       RVP_Count<"4">:$elements, RVP_Count<"1">:$weight_bytes,
-      RVP_List<"int64_t">:$constants, RVP_List<"WeightTableAttr">:$tables);
+      RVP_List<"int64_t">:$constants, RVP_List<"WeightTableAttr">:$tables,
+    DefaultValuedEnumParameter<RVP_Storage, "Storage::Whole">:$storage);
   let genVerifyDecl = 1;
 }
 
@@ -201,7 +213,7 @@ def RVP_RegionAttr : RVP_Attr<"Region", "region"> {
   let parameters = (ins RVP_Text:$name, RVP_Text:$op, RVP_Count<>:$macs,
       RVP_Switch:$packed, RVP_Text:$reason, RVP_Text:$shapes, RVP_Text:$tile,
       RVP_Count<>:$weight_bytes, RVP_Count<>:$live_bytes,
-      OptionalParameter<"TensorAttr">:$output);
+    OptionalParameter<"TensorAttr">:$output, RVP_Count<>:$dropped_channels);
 }
 
 def RVP_MarkerAttr : RVP_Attr<"Marker", "marker"> {

@@ -46,11 +46,17 @@ def RVP_Section : RVP_Enum<"Section", "a part of a tile's constants", [
   I32EnumCase<"Head", 0, "head">, I32EnumCase<"Chunk", 1, "chunk">,
   I32EnumCase<"Remainder", 2, "remainder">, I32EnumCase<"Tail", 3, "tail">]>;
 
+def RVP_Storage : RVP_Enum<"Storage", "how a weight is kept in flash", [
+    I32EnumCase<"Whole", 0, "whole">, I32EnumCase<"Byte", 1, "byte">,
+    I32EnumCase<"Nibble", 2, "nibble">, I32EnumCase<"Palette16", 3, "palette16">,
+    I32EnumCase<"Palette4", 4, "palette4">]>;
+
 def RVP_Flag : I32BitEnum<"Flag", "facts about an op of another dialect", [
   I32BitEnumCaseBit<"Kernel", 0, "kernel">,
   I32BitEnumCaseBit<"Bounded", 1, "bounded">,
   I32BitEnumCaseBit<"Flipped", 2, "flipped">,
-  I32BitEnumCaseBit<"ClobbersGaps", 3, "clobbers_gaps">]> {
+  I32BitEnumCaseBit<"ClobbersGaps", 3, "clobbers_gaps">,
+    I32BitEnumCaseBit<"NarrowWeights", 4, "narrow_weights">]> {
   let cppNamespace = "::rvp";
 }
 

@@ -27,7 +27,8 @@ def RVP_LayerOp : RVP_Op<"layer", [MemoryEffects<[MemWrite<RVP_Profile>]>]> {
 
     `into` is the layer that some of the work was fused into. Such a layer, and
     a `partial` one, does not leave its result in memory. `reason` says why a
-    sum in it is no `rvp.conv`, and `liveBytes` how much of the arena is in use.
+    sum in it is no `rvp.conv`, and `liveBytes` how much of the arena is in use. `dropped` counts the channels of
+    its result that are not computed.
 
     ```mlir
     rvp.layer 3 "block1/conv" "CONV_2D" into 4
@@ -35,7 +36,7 @@ def RVP_LayerOp : RVP_Op<"layer", [MemoryEffects<[MemWrite<RVP_Profile>]>]> {
   }];
   let arguments = (ins I64Attr:$id, StrAttr:$name, StrAttr:$kind,
       OptionalAttr<I64Attr>:$into, UnitAttr:$partial,
-      OptionalAttr<StrAttr>:$reason, OptionalAttr<I64Attr>:$liveBytes);
+      OptionalAttr<StrAttr>:$reason, OptionalAttr<I64Attr>:$liveBytes, OptionalAttr<I64Attr>:$dropped);
   let assemblyFormat = [{
     $id $name $kind (`into` $into^)? (`partial` $partial^)? attr-dict
   }];
@@ -43,7 +44,7 @@ def RVP_LayerOp : RVP_Op<"layer", [MemoryEffects<[MemWrite<RVP_Profile>]>]> {
                                  "::mlir::StringAttr":$kind), [{
     build($_builder, $_state, $_builder.getI64IntegerAttr(id), name, kind,
           /*into=*/nullptr, /*partial=*/nullptr, /*reason=*/nullptr,
-          /*liveBytes=*/nullptr);
+          /*liveBytes=*/nullptr, /*dropped=*/nullptr);
   }]>];
   let hasCanonicalizeMethod = 1;
 }
@@ -100,8 +101,9 @@ def RVP_ConvOp : RVP_Op<"conv", [
     Taps outside `inputSize` add nothing, and `acc` wraps in the type of `bias`.
     A matrix product has `Y = KY = KX = 1`, a depthwise convolution `C = 1`, and
     a sum over a window has weights of 1. The linear maps take those five
-    coordinates to the dimensions of each operand. Weights that are not constant
-    come in the `filter` operand instead.
+    coordinates to the dimensions of each operand. With a
+    `filterMap`, the weights are not constant, but the first of the `others`.
+    With a `sideMap`, the epilogue takes one more argument, from the last.
 
     It can be tiled by fixed sizes along `n`, `y` and `x`, where the input
     already holds the padding.
@@ -124,11 +126,12 @@ def RVP_ConvOp : RVP_Op<"conv", [
     ```
   }];
   let arguments = (ins
-    RVP_Buffer:$input, Optional<RVP_Buffer>:$filter, RVP_Buffer:$output,
+    RVP_Buffer:$input, Variadic<RVP_Buffer>:$others, RVP_Buffer:$output,
     RVP_Sizes<8>:$sizes, RVP_Sizes<2>:$inputSize, RVP_Sizes<2>:$strides,
     RVP_Sizes<2>:$dilations,
     ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$padding,
     AffineMapAttr:$inputMap, OptionalAttr<AffineMapAttr>:$filterMap,
+    OptionalAttr<AffineMapAttr>:$sideMap,
     AffineMapAttr:$outputMap,
     OptionalAttr<AnyIntElementsAttr>:$weights, AnyIntElementsAttr:$bias,
     ArrayAttr:$parameters,
@@ -139,7 +142,7 @@ def RVP_ConvOp : RVP_Op<"conv", [
   let results = (outs Optional<AnyStaticShapeTensor>:$result);
   let regions = (region SizedRegion<1>:$epilogue);
   let assemblyFormat = [{
-    $input `:` type($input) (`by` $filter^ `:` type($filter))?
+    $input `:` type($input) (`by` $others^ `:` type($others))?
     `into` $output `:` type($output) attr-dict `epilogue` $epilogue
     (`->` type($result)^)?
   }];
@@ -151,6 +154,16 @@ def RVP_ConvOp : RVP_Op<"conv", [
     /// else, if no other depends on that.
     static std::optional<unsigned> getDim(::mlir::AffineMap map,
                                           unsigned coordinate);
+    using Buffer = ::mlir::TypedValue<::mlir::ShapedType>;
+    /// Each is null if the op has none.
+    Buffer getFilter() {
+      bool has = getOthers().size() > (getSideMapAttr() ? 1U : 0U);
+      return has ? ::llvm::cast<Buffer>(getOthers().front()) : Buffer();
+    }
+    Buffer getSide() {
+      bool has = getSideMapAttr() && !getOthers().empty();
+      return has ? ::llvm::cast<Buffer>(getOthers().back()) : Buffer();
+    }
     int64_t getNumChannels() { return getSizes()[3] * getSizes()[4]; }
   }];
   let hasRegionVerifier = 1;
@@ -165,15 +178,16 @@ def RVP_YieldOp : RVP_Op<"yield", [Pure, ReturnLike, Terminator,
 }
 
 def RVP_LookupOp : RVP_Op<"lookup", [Pure, HasParent<"ConvOp">]> {
-  let summary = "entry of a table of 256 bytes";
+  let summary = "entry of a table of bytes";
   let description = [{
-    `index` must be between 0 and 255.
+    The table starts at the `index` `first`, and must hold every index.
 
     ```mlir
     %y = rvp.lookup %index, dense<"0x..."> : tensor<256xi8>
     ```
   }];
-  let arguments = (ins I32:$index, AnyIntElementsAttr:$table);
+  let arguments = (ins I32:$index, AnyIntElementsAttr:$table,
+                       DefaultValuedAttr<SI64Attr, "0">:$first);
   let results = (outs I8:$result);
   let assemblyFormat = "$index attr-dict `,` $table";
   let hasVerifier = 1;

@@ -76,7 +76,8 @@ struct WeightLayout {
   static WeightLayout get(WeightLayoutAttr attr);
   WeightLayoutAttr toAttribute(mlir::MLIRContext *context) const;
 
-  int64_t getBytes() const { return tables.back().getEnd(); }
+  /// As stored.
+  int64_t getBytes() const;
   /// The filter's size as the taps count it.
   int64_t getRows() const { return filter[isTransposed ? 3 : 2]; }
   int64_t getColumns() const { return filter[isTransposed ? 2 : 3]; }
@@ -90,6 +91,23 @@ struct WeightLayout {
   int64_t weightBytes = 1;
   llvm::SmallVector<int64_t, 2> constants;
   std::vector<WeightTable> tables;
+  Storage storage = Storage::Whole;
+};
+
+/// How the entries of one table are compressed.
+struct Compression {
+  /// A trip of the loop that expands bytes or nibbles writes this much.
+  static constexpr int64_t kTripBytes = 32;
+
+  Compression(const WeightTable &table, Storage storage);
+
+  /// For a palette: its entries, and the channels whose weights take turns in
+  /// the table, `unit` bytes at a time.
+  int64_t entries = 0, channels = 1, unit = 1;
+  /// A trip for a palette writes four weights of one channel.
+  int64_t trips = 0;
+  /// Of an entry: as stored, and expanded.
+  int64_t storedBytes = 0, scratchBytes = 0;
 };
 
 } // namespace rvp

@@ -89,8 +89,9 @@ def ReportRegions : Pass<"rvp-report-regions", "mlir::ModuleOp"> {
 def Schedule : Pass<"rvp-schedule", "mlir::ModuleOp"> {
   let summary = "Keep loads and multiplies in kernels away from their uses";
   let description = [{
-    LLVM's scheduler would spill a register tile, so it is off, and this pass
-    fills the cycle after a load or a multiply with a later op that is ready.
+    LLVM's scheduler would spill a register tile, so it is off, and this
+    pass orders each block for the core's latencies and units. An op goes early
+    only if the block still fits the registers.
   }];
   let dependentDialects = ["rvp::RVPDialect"];
 }

@@ -70,6 +70,16 @@ def ExpandCopies : Pass<"rvp-expand-copies", "mlir::ModuleOp"> {
   let dependentDialects = ["mlir::linalg::LinalgDialect"];
 }
 
+def ShiftState : Pass<"rvp-shift-state", "mlir::ModuleOp"> {
+  let summary = "Move a streaming model's state once";
+  let description = [{
+    A state that is copied to the start of a buffer, and later from further on
+    in it, becomes that buffer. One `rvp.move` then does the work of both
+    copies.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect", "rvp::RVPDialect"];
+}
+
 def PlanBands : Pass<"rvp-plan-bands", "mlir::ModuleOp"> {
   let summary = "Choose which layers run together, a few rows at a time";
   let description = [{

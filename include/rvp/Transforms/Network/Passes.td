@@ -5,6 +5,26 @@
 
 include "mlir/Pass/PassBase.td"
 
+def QuantizeEdges : Pass<"rvp-quantize-edges", "mlir::func::FuncOp"> {
+  let summary = "Take and give the integers behind float edges";
+  let description = [{
+    If the module's `rvp.target` asks for it, an argument that is only quantised
+    and a result that is only dequantised become the integers, with their
+    `rvp.scale` and `rvp.zero_point`.
+  }];
+  let dependentDialects = ["mlir::tensor::TensorDialect"];
+}
+
+def SplitHalfwords : Pass<"rvp-split-halfwords", "mlir::func::FuncOp"> {
+  let summary = "Multiply halfwords by bytes, a byte at a time";
+  let description = [{
+    Where each weight serves few outputs, the input becomes a plane of high and
+    one of low bytes. The byte dots then take the weights as they are stored.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::tensor::TensorDialect"];
+}
+
 def FormContractions : Pass<"rvp-form-contractions", "mlir::ModuleOp"> {
   let summary = "Turn each integer contraction into one rvp.conv";
   let description = [{
@@ -16,6 +36,18 @@ def FormContractions : Pass<"rvp-form-contractions", "mlir::ModuleOp"> {
   }];
   let dependentDialects = ["rvp::RVPDialect", "mlir::arith::ArithDialect",
                            "mlir::tensor::TensorDialect"];
+}
+
+def DropChannels : Pass<"rvp-drop-channels", "mlir::func::FuncOp"> {
+  let summary = "Remove dead and constant channels";
+  let description = [{
+    A channel goes if only zero weights read it, or if its bounds meet, so that
+    its readers can have it in their biases. Channels are followed through
+    depthwise and elementwise layers, pools, pads, slices, concatenations and
+    flattening. What is left is rounded up to four.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::tensor::TensorDialect"];
 }
 
 def FlipActivations : Pass<"rvp-flip-activations", "mlir::ModuleOp"> {
@@ -43,6 +75,40 @@ def SelectRequantization
   let dependentDialects = ["rvp::RVPDialect", "mlir::arith::ArithDialect"];
 }
 
+def NarrowState : Pass<"rvp-narrow-state", "mlir::ModuleOp"> {
+  let summary = "Keep a state in the type that its reader wants";
+  let description = [{
+    A variable that is only read through a function to a narrower type stores
+    the result of that function. A float state between quantised layers so
+    becomes bytes.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::linalg::LinalgDialect", "mlir::tensor::TensorDialect"];
+}
+
+def QuantizeBits : Pass<"rvp-quantize-bits", "mlir::func::FuncOp"> {
+  let summary = "Quantise floats with integer arithmetic, where there is no FPU";
+  let description = [{
+    A function from `f32` to at most 256 integers that is proved never to fall
+    is a list of steps, which are found by running it. The code estimates the
+    step from the float's bits, and corrects that by one comparison with the
+    list.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::tensor::TensorDialect"];
+}
+
+def TabulateChannels : Pass<"rvp-tabulate-channels", "mlir::func::FuncOp"> {
+  let summary = "Look up a function of one byte and one channel";
+  let description = [{
+    A multiply and an add by channel, or a PReLU however it is spelled, becomes
+    256 bytes for each channel, where the tensor has enough pixels to pay for
+    them.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::tensor::TensorDialect"];
+}
+
 def LowerRequantize : Pass<"rvp-lower-requantize", "mlir::func::FuncOp"> {
   let summary = "Lower rvp.requantize to its cheapest exact form";
   let description = [{
@@ -58,6 +124,27 @@ def LowerRequantize : Pass<"rvp-lower-requantize", "mlir::func::FuncOp"> {
     The epilogue of an `rvp.conv` is left alone.
   }];
   let dependentDialects = ["mlir::arith::ArithDialect", "rvp::RVPDialect"];
+}
+
+def AddSideInputs : Pass<"rvp-add-side-inputs", "mlir::func::FuncOp"> {
+  let summary = "Give contractions a second input for their epilogue";
+  let description = [{
+    A residual add of bytes joins the `rvp.conv` before it. A filter whose zero
+    point takes its weights past a byte gets one sum of the inputs for each
+    pixel, in place of a second dot for each channel.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+      "mlir::tensor::TensorDialect", "rvp::RVPDialect"];
+}
+
+def NarrowFloats : Pass<"rvp-narrow-floats", "mlir::func::FuncOp"> {
+  let summary = "Store float weights as halves";
+  let description = [{
+    In a model whose file compresses its weights, or where flash is short, an
+    `f32` constant that halves hold exactly is stored so, and widened in
+    registers.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
 }
 
 #endif // RVP_TRANSFORMS_NETWORK_PASSES_TD
