@@ -17,8 +17,10 @@ rvp_add_library(RVPImport USES_MLIR
   Common/TensorBuilder.cpp
   LoadModel.cpp
   MLIR/ReadMLIR.cpp
+  TFLite/Constants.cpp
   TFLite/Contraction.cpp
   TFLite/CountedLoop.cpp
+  TFLite/DynamicRange.cpp
   TFLite/FixedPoint.cpp
   TFLite/Importer.cpp
   TFLite/Layer.cpp
@@ -26,6 +28,7 @@ rvp_add_library(RVPImport USES_MLIR
   TFLite/OperatorTable.cpp
   TFLite/Operators/Activation.cpp
   TFLite/Operators/Arithmetic.cpp
+  TFLite/Operators/Compression.cpp
   TFLite/Operators/Control.cpp
   TFLite/Operators/Conversion.cpp
   TFLite/Operators/Convolution.cpp
@@ -44,6 +47,7 @@ rvp_add_library(RVPImport USES_MLIR
   TFLite/Operators/State.cpp
   TFLite/Quantization.cpp
   TFLite/Rescaling.cpp
+  TFLite/Sparsity.cpp
   TFLite/TFLite.cpp
   TFLite/Unary.cpp
   TFLite/Variables.cpp

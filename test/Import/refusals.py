@@ -12,7 +12,7 @@ from models import Model, edited, imported, pack, show, unpack
 # CHECK-NEXT: layer 't1' (Blur): custom operators are not supported; build it
 # CHECK-NEXT: layer 't2' (FlexErf): Flex operators need the TensorFlow runtime
 # CHECK-NEXT: layer 't3' (ethos-u): the model was compiled by Vela
-# CHECK-NEXT: layer 't5' (FULLY_CONNECTED): float32 activations with int8 weights are dynamic-range
+# CHECK-NEXT: layer 't5' (FULLY_CONNECTED): the weights of a float32 layer must have zero point 0, but 't4' has 3
 # CHECK-NEXT: layer 't6' (WHERE): the shape of its result is dynamic
 # CHECK-NEXT: layer 't8' (RESHAPE): 't0' must be int32 or int64, but is float32
 # CHECK-NEXT: layer 't9' (LSTM): the operator is not supported; replace it
@@ -23,7 +23,7 @@ def several(m: Model) -> bytes:
     y = x = m.plain(2)
     for name in ("SIN", "COS", "EXP"):
         y = m.op(name, [y], m.plain(2))
-    y = m.op("FULLY_CONNECTED", [y, m.ones(2, 2)], m.plain(1, 2))
+    y = m.op("FULLY_CONNECTED", [y, m.values(np.ones((2, 2)), np.int8, 1, 3)], m.plain(1, 2))
     found = m.op("WHERE", [y], m.plain(1, 2, dtype=np.int64))
     m.op("GATHER", [y, found], m.plain(1, 2, 2))
     y = m.op("RESHAPE", [y, x], m.plain(-1))
@@ -78,7 +78,7 @@ damage("tensors.1.buffer", 40)
 damage("tensors.1.shape", [4, 2, 2, 2])
 # CHECK: tensor 't1': its buffer is in another file
 damage("tensors.1.externalBuffer", 1)
-# CHECK: tensor 't1': it is sparse
+# CHECK: tensor 't1': its sparse index is damaged: 4 axes, 0 of them in blocks, need 4 levels
 damage("tensors.1.sparsity", schema.SparsityParametersT())
 # CHECK: input 't0': string tensors are not supported
 damage("tensors.0.type", schema.TensorType.STRING)

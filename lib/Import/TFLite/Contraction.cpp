@@ -2,6 +2,7 @@
 
 #include "Contraction.h"
 
+#include "DynamicRange.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -212,6 +213,9 @@ static Value buildFloat(Layer &layer, const Contraction &contraction,
 Value buildContraction(Layer &layer, const Contraction &contraction,
                        Activation activation) {
   activation = layer.getActivation(activation);
+  if (contraction.dynamicRange)
+    return mergeChannels(layer, contraction,
+                         buildDynamicRange(layer, contraction, activation));
   if (isa<FloatType>(getElementTypeOrSelf(contraction.input.tensor)))
     return buildFloat(layer, contraction, activation);
 

@@ -7,6 +7,18 @@
 
 namespace rvp::tflite {
 
+/// What a float layer with integer weights needs. Its input is quantised at run
+/// time, with a scale for each row or image.
+struct DynamicRange {
+  /// One for each channel.
+  SmallVector<float> weightScales;
+  /// Whether the input gets a zero point too.
+  bool isAsymmetric = true;
+  /// These broadcast to the input, once it is quantised.
+  Value steps;
+  Value zeroPoints;
+};
+
 /// A sum of products with a bias for each channel, as one linalg.generic.
 struct Contraction {
   /// The loops over this come first, and the reductions after them.
@@ -22,6 +34,8 @@ struct Contraction {
 
   /// Whether floats pass an activation, which at least makes them finite.
   bool isActivated = true;
+
+  std::optional<DynamicRange> dynamicRange;
 
   // The rest is for integers.
   Quantization inputQuantization{};

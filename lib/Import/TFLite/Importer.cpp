@@ -3,8 +3,10 @@
 #include "Importer.h"
 
 #include "Common/ConstantFolding.h"
+#include "Constants.h"
 #include "OperatorTable.h"
 #include "Rescaling.h"
+#include "Sparsity.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -50,27 +52,6 @@ static bool hasNoElements(const Tensor &tensor) {
          llvm::all_of(tensor.shape, [](int64_t size) { return size >= 0; });
 }
 
-static DenseElementsAttr decodeConstant(MLIRContext *context,
-                                        const Tensor &tensor) {
-  RankedTensorType type = getStoredType(context, tensor);
-  if (hasNoElements(tensor))
-    return DenseElementsAttr::get(type, ArrayRef<Attribute>());
-  if (tensor.type == TensorType::BOOL) {
-    // Anything but an ArrayRef would be taken for one element.
-    SmallVector<bool> values(tensor.data.begin(), tensor.data.end());
-    return DenseElementsAttr::get(type, ArrayRef<bool>(values));
-  }
-  if (tensor.type == TensorType::INT4) {
-    SmallVector<int8_t> values(type.getNumElements());
-    for (auto [i, value] : llvm::enumerate(values))
-      value = int8_t(llvm::SignExtend32<4>(tensor.data[i / 2] >> (i % 2 * 4)));
-    return DenseElementsAttr::get(type, ArrayRef(values));
-  }
-  return DenseElementsAttr::getFromRawBuffer(
-      type, ArrayRef(reinterpret_cast<const char *>(tensor.data.data()),
-                     tensor.data.size()));
-}
-
 Value Importer::read(const Subgraph &graph, int32_t index, Frame &frame,
                      std::string &defect) {
   const Tensor &tensor = graph.tensors[index];
@@ -99,20 +80,25 @@ Value Importer::read(const Subgraph &graph, int32_t index, Frame &frame,
     return variables.read(builder, variables.get(tensor),
                           DenseElementsAttr::get(type, zero));
   }
-  if (tensor.data.empty() && !isEmpty)
+  if (tensor.data.empty() && !tensor.sparsity && !isEmpty)
     return refuse("it has no value: its buffer is empty, and no earlier "
                   "operator writes it");
   // Tensors can share a buffer, so the file's size does not bound this.
-  constantBytes += int64_t(tensor.data.size());
+  constantBytes += countElements(tensor.shape) * getBitWidth(tensor.type) / 8;
   if (constantBytes > kMaxModelFileBytes)
     return refuse("the constants are over the limit of " +
                   Twine(kMaxModelFileBytes >> 20) + " MiB");
+  std::vector<uint8_t> dense;
+  if (tensor.sparsity && !isEmpty)
+    if (llvm::Error error = densify(tensor).moveInto(dense))
+      return refuse(toString(std::move(error)));
   // The next call of this subgraph may come from another loop or branch.
   OpBuilder::InsertionGuard guard(builder);
   if (builder.getInsertionBlock() != entryBlock)
     builder.setInsertionPointToStart(entryBlock);
-  return constants[&tensor] =
-             builder.constant(decodeConstant(builder.getContext(), tensor));
+  return constants[&tensor] = builder.constant(
+             readConstant(builder.getContext(), tensor,
+                          tensor.sparsity ? ArrayRef(dense) : tensor.data));
 }
 
 /// Stands for the result of a refused layer, so that later ones are checked.
@@ -155,7 +141,7 @@ LogicalResult Importer::checkSizes(Layer &layer) {
   Opcode opcode = layer.getOpcode();
   if (opcode == Opcode::CONCATENATION)
     return success();
-  const OperatorInfo &info = *findOperator(opcode);
+  const OperatorInfo &info = *findOperator(layer.getOperator());
   for (auto [i, input] : llvm::enumerate(layer.getInputs())) {
     if (!input.value)
       continue;
@@ -197,7 +183,11 @@ LogicalResult Importer::checkSignature(Layer &layer, const OperatorInfo &info) {
   TypeSet outputTypes = signature.outputTypes;
   if (info.types) {
     Operand main = layer.getInput(signature.mainInput);
-    if (!(info.types & toSet(main.getType())))
+    // Operators that only move elements take those that nothing computes on.
+    bool moves = info.types == kAny &&
+                 (info.code == Code::Copy || info.code == Code::None);
+    if (!((info.types | (moves ? kComplex | kUInt64 : 0)) &
+          toSet(main.getType())))
       return layer.refuse("'{0}' is {1}, but the operator takes {2}; convert "
                           "the model to one of those",
                           main.tensor->name, toString(main.getType()),
@@ -224,7 +214,7 @@ LogicalResult Importer::importLayer(Layer &layer, const Operator &op,
   if (failed(countOperators(layer,
                             getWeight(op.inputs.size() + op.outputs.size()))))
     return failure();
-  const OperatorInfo *info = findOperator(op.opcode);
+  const OperatorInfo *info = findOperator(op);
   if (!info)
     return layer.refuse("{0}", explainUnsupported(op));
   if (!inputDefect.empty())
@@ -246,8 +236,8 @@ LogicalResult Importer::importLayer(Layer &layer, const Operator &op,
   };
   if (layer.getNumOutputs() == 1 && hasNoElements(layer.getOutput()) &&
       llvm::any_of(layer.getInputs(), isEmpty))
-    return layer.yield(
-        layer.constant(decodeConstant(layer.getContext(), layer.getOutput())));
+    return layer.yield(layer.constant(
+        readConstant(layer.getContext(), layer.getOutput(), {})));
   return failed(checkSizes(layer)) ? failure() : info->import(layer);
 }
 
@@ -465,6 +455,8 @@ LogicalResult Importer::importEntry(const EntryPoint &entry,
     std::string defect = checkStoredShape(tensor);
     if (defect.empty() && tensor.type == TensorType::INT4)
       defect = "only constants can be int4";
+    if (defect.empty() && tensor.type == TensorType::COMPLEX64)
+      defect = "it is complex; take its two parts as float32";
     if (!defect.empty())
       refusals.insert(formatv("input '{0}': {1}", tensor.name, defect));
     arguments.push_back(
@@ -480,6 +472,11 @@ LogicalResult Importer::importEntry(const EntryPoint &entry,
     if (result && countElements(getShape(result)) == 0)
       refusals.insert(
           formatv("output '{0}' has no elements", graph.tensors[index].name));
+  for (int32_t index : graph.outputs)
+    if (graph.tensors[index].type == TensorType::COMPLEX64)
+      refusals.insert(formatv("output '{0}' is complex; end the model with "
+                              "REAL and IMAG, or with COMPLEX_ABS",
+                              graph.tensors[index].name));
   if (!refusals.empty())
     return failure();
 

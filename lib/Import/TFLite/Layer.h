@@ -19,7 +19,8 @@ using mlir::success;
 
 class Importer;
 
-/// Returns the signless type that holds an element of `type`.
+/// Returns the signless type that holds an element of `type`. A complex number
+/// is the 64 bits that it has in memory, so it moves like any other element.
 Type getElementType(mlir::MLIRContext *context, TensorType type);
 
 /// An input of a layer. Its shape is inferred, not the stored one.
@@ -53,6 +54,7 @@ public:
         inputs(std::move(inputs)), outputs(std::move(outputs)) {}
 
   Importer &getImporter() const { return importer; }
+  const Operator &getOperator() const { return op; }
   Opcode getOpcode() const { return op.opcode; }
   ArrayRef<Operand> getInputs() const { return inputs; }
   Operand getInput(size_t index) const {

@@ -32,6 +32,8 @@ unsigned tflite::getBitWidth(TensorType type) {
   case TensorType::FLOAT32:
     return 32;
   case TensorType::INT64:
+  case TensorType::UINT64:
+  case TensorType::COMPLEX64:
     return 64;
   default:
     return 0;
@@ -132,8 +134,6 @@ std::string Reader::readContents(const schema::Tensor &table,
   if (!bits)
     return "its type, " + toString(tensor.type) +
            ", is not supported; convert the model to int8, int16 or float32";
-  if (table.sparsity())
-    return "it is sparse; convert the model without sparsity";
   if (table.quantization() && table.quantization()->details_kind())
     return "it is quantised by blocks or by a custom rule; convert the model "
            "with one scale per tensor or per channel";
@@ -158,6 +158,8 @@ std::string Reader::readContents(const schema::Tensor &table,
     tensor.data =
         arrayRefFromStringRef(file.substr(buffer.offset(), buffer.size()));
   }
+  if ((tensor.sparsity = table.sparsity()))
+    tensor.sparseValues = std::exchange(tensor.data, {});
   if (tensor.data.empty())
     return "";
   if (is_contained(tensor.shape, -1))
@@ -234,6 +236,10 @@ Expected<Subgraph> Reader::readSubgraph(const schema::Subgraph &table) {
     // Old files fill in only the narrow field, and some new ones only the wide.
     op.opcode = std::max(code.opcode(), Opcode(code.narrow_opcode()));
     op.customCode = readName(code.custom_code());
+    op.customOptions = view<uint8_t>(op.table->custom_options());
+    if (op.table->custom_options_offset() > 1)
+      op.customOptions = arrayRefFromStringRef(file.substr(
+          op.table->custom_options_offset(), op.table->custom_options_size()));
     op.inputs = view<int32_t>(op.table->inputs());
     op.outputs = view<int32_t>(op.table->outputs());
     if (Error error =
@@ -301,8 +307,9 @@ Expected<Model> tflite::readModel(StringRef file, StringRef signature) {
     return fail("the model has no subgraph");
   for (int64_t i = 0; i < sizeOf(model.metadata()); ++i)
     if (readName(model.metadata()->Get(i)->name()) == "COMPRESSION_METADATA")
-      return fail("the model's buffers are compressed for TFLite Micro; use "
-                  "the model from before compression");
+      return fail("the model is in the old format of TFLite Micro's "
+                  "compressor; compress it with a release that writes "
+                  "TFLM_DECODE, or use the model from before compression");
 
   Reader reader(file, model);
   Model result;

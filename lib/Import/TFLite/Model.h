@@ -41,6 +41,9 @@ struct Tensor {
   int64_t quantizedAxis = 0;
   /// The value of a constant, in the file.
   llvm::ArrayRef<uint8_t> data;
+  /// A sparse constant has these in place of `data`.
+  const schema::Sparsity *sparsity = nullptr;
+  llvm::ArrayRef<uint8_t> sparseValues;
   /// Why no layer can use this tensor, or empty.
   std::string defect;
 };
@@ -48,6 +51,7 @@ struct Tensor {
 struct Operator {
   Opcode opcode = Opcode::CUSTOM;
   std::string customCode;
+  llvm::ArrayRef<uint8_t> customOptions;
   /// Indices of tensors. An absent optional input is -1.
   llvm::ArrayRef<int32_t> inputs;
   llvm::ArrayRef<int32_t> outputs;

@@ -15,30 +15,37 @@ static const std::map<StringRef, OperatorInfo> &getOperatorsByName() {
     std::map<StringRef, OperatorInfo> byName;
     for (ArrayRef<OperatorInfo> family :
          {getActivationOperators(), getArithmeticOperators(),
-          getControlOperators(), getConversionOperators(),
-          getConvolutionOperators(), getGatherOperators(), getLogicOperators(),
-          getMathOperators(), getMatMulOperators(), getMovementOperators(),
+          getCompressionOperators(), getControlOperators(),
+          getConversionOperators(), getConvolutionOperators(),
+          getGatherOperators(), getLogicOperators(), getMathOperators(),
+          getMatMulOperators(), getMovementOperators(),
           getNormalizationOperators(), getPoolingOperators(),
           getRecurrentOperators(), getReductionOperators(),
           getResizeOperators(), getShapeOperators(), getSliceOperators(),
           getStateOperators()})
       for (const OperatorInfo &info : family)
-        byName.emplace(schema::EnumNameOpcode(info.opcode), info);
+        byName.emplace(info.customCode ? info.customCode
+                                       : schema::EnumNameOpcode(info.opcode),
+                       info);
     return byName;
   }();
   return table;
 }
 
-const OperatorInfo *rvp::tflite::findOperator(Opcode opcode) {
-  auto found = getOperatorsByName().find(schema::EnumNameOpcode(opcode));
-  return found == getOperatorsByName().end() ? nullptr : &found->second;
+const OperatorInfo *rvp::tflite::findOperator(const Operator &op) {
+  auto found = getOperatorsByName().find(op.getName());
+  // A custom operator can have the name of a built-in one.
+  if (found == getOperatorsByName().end() || found->second.opcode != op.opcode)
+    return nullptr;
+  return &found->second;
 }
 
 std::string rvp::tflite::toString(TypeSet types) {
   using T = TensorType;
   SmallVector<std::string> names;
-  for (T type : {T::INT4, T::INT8, T::UINT8, T::INT16, T::INT32, T::UINT32,
-                 T::INT64, T::FLOAT16, T::FLOAT32, T::BOOL, T::RESOURCE})
+  for (T type :
+       {T::INT4, T::INT8, T::UINT8, T::INT16, T::INT32, T::UINT32, T::INT64,
+        T::UINT64, T::FLOAT16, T::FLOAT32, T::COMPLEX64, T::BOOL, T::RESOURCE})
     if (types & toSet(type))
       names.push_back(toString(type));
   return join(names, ", ");

@@ -21,6 +21,8 @@ constexpr TypeSet kInt16 = toSet(TensorType::INT16);
 constexpr TypeSet kInt32 = toSet(TensorType::INT32);
 constexpr TypeSet kUInt32 = toSet(TensorType::UINT32);
 constexpr TypeSet kInt64 = toSet(TensorType::INT64);
+constexpr TypeSet kUInt64 = toSet(TensorType::UINT64);
+constexpr TypeSet kComplex = toSet(TensorType::COMPLEX64);
 constexpr TypeSet kHalf = toSet(TensorType::FLOAT16);
 constexpr TypeSet kFloat = toSet(TensorType::FLOAT32);
 constexpr TypeSet kResource = toSet(TensorType::RESOURCE);
@@ -69,14 +71,20 @@ struct OperatorInfo {
   Code code;
   /// For the manual.
   const char *limits = "";
+  /// The name of a custom operator.
+  const char *customCode = nullptr;
 };
 
 /// Each family lists its operators at the end of its file in Operators/.
 ArrayRef<OperatorInfo> getActivationOperators();
 ArrayRef<OperatorInfo> getArithmeticOperators();
+ArrayRef<OperatorInfo> getCompressionOperators();
 ArrayRef<OperatorInfo> getControlOperators();
 ArrayRef<OperatorInfo> getConversionOperators();
 ArrayRef<OperatorInfo> getConvolutionOperators();
+ArrayRef<OperatorInfo> getDetectionOperators();
+ArrayRef<OperatorInfo> getFilterBankOperators();
+ArrayRef<OperatorInfo> getFramingOperators();
 ArrayRef<OperatorInfo> getGatherOperators();
 ArrayRef<OperatorInfo> getLogicOperators();
 ArrayRef<OperatorInfo> getMathOperators();
@@ -84,15 +92,17 @@ ArrayRef<OperatorInfo> getMatMulOperators();
 ArrayRef<OperatorInfo> getMovementOperators();
 ArrayRef<OperatorInfo> getNormalizationOperators();
 ArrayRef<OperatorInfo> getPoolingOperators();
+ArrayRef<OperatorInfo> getRankingOperators();
 ArrayRef<OperatorInfo> getRecurrentOperators();
 ArrayRef<OperatorInfo> getReductionOperators();
 ArrayRef<OperatorInfo> getResizeOperators();
 ArrayRef<OperatorInfo> getShapeOperators();
 ArrayRef<OperatorInfo> getSliceOperators();
+ArrayRef<OperatorInfo> getSpectrumOperators();
 ArrayRef<OperatorInfo> getStateOperators();
 
 /// Returns null for an operator that is not imported.
-const OperatorInfo *findOperator(Opcode opcode);
+const OperatorInfo *findOperator(const Operator &op);
 
 } // namespace rvp::tflite
 

@@ -15,12 +15,13 @@ namespace rvp::tflite {
 
 bool isUnsigned(TensorType type) {
   return type == TensorType::UINT8 || type == TensorType::UINT32 ||
-         type == TensorType::BOOL;
+         type == TensorType::UINT64 || type == TensorType::BOOL;
 }
 
 bool isInteger(TensorType type) {
   return getBitWidth(type) != 0 && type != TensorType::BOOL &&
-         type != TensorType::FLOAT16 && type != TensorType::FLOAT32;
+         type != TensorType::FLOAT16 && type != TensorType::FLOAT32 &&
+         type != TensorType::COMPLEX64;
 }
 
 bool isNarrow(TensorType type) {
@@ -31,7 +32,7 @@ bool isNarrow(TensorType type) {
 Range getRange(TensorType type) {
   unsigned bits = type == TensorType::BOOL ? 1 : getBitWidth(type);
   if (isUnsigned(type))
-    return {0, int64_t(llvm::maxUIntN(bits))};
+    return {0, int64_t(llvm::maxUIntN(std::min(bits, 63U)))};
   return {llvm::minIntN(bits), llvm::maxIntN(bits)};
 }
 

@@ -2,6 +2,8 @@
 
 #include "Weights.h"
 
+#include "DynamicRange.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -13,13 +15,8 @@ LogicalResult checkWeightType(Layer &layer, const Operand &input,
                               ArrayRef<TensorType> integerTypes) {
   if (!input.isFloat())
     return layer.checkType(weights, integerTypes);
-  if (isNarrow(weights.getType()) || weights.getType() == TensorType::INT4)
-    return layer.refuse(
-        "float32 activations with {0} weights are dynamic-range "
-        "quantisation, which is not supported; convert the model "
-        "with a representative data set, or leave it in float32",
-        toString(weights.getType()));
-  return layer.checkType(weights, TensorType::FLOAT32);
+  using T = TensorType;
+  return layer.checkType(weights, {T::FLOAT32, T::INT8, T::UINT8, T::INT4});
 }
 
 /// Returns the entry for `channel` of a list that may have one for all.
@@ -126,7 +123,7 @@ LogicalResult setUpWeights(Layer &layer, Contraction &contraction,
     contraction.bias = layer.reshape(bias.value, channels);
   }
   if (input.isFloat())
-    return success();
+    return setUpDynamicRange(layer, contraction, weights, channelAxis);
 
   Quantization in = contraction.inputQuantization =
       layer.getQuantization(input);

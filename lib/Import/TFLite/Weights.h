@@ -7,7 +7,8 @@
 
 namespace rvp::tflite {
 
-/// Refuses float activations with integer weights.
+/// Checks that `weights` have the type of a float `input`, or else one of
+/// `integerTypes`. Those of a dynamic-range layer pass too.
 LogicalResult checkWeightType(Layer &layer, const Operand &input,
                               const Operand &weights,
                               ArrayRef<TensorType> integerTypes);

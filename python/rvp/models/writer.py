@@ -1,4 +1,4 @@
-"""Writes .tflite files of any built-in operators, without TensorFlow."""
+"""Writes .tflite files of any operators, without TensorFlow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 from numpy.typing import DTypeLike, NDArray
 
 _SCHEMA_VERSION = 3
@@ -92,7 +93,7 @@ class ModelWriter:
     def __init__(self) -> None:
         self._tensors: list[Any] = []
         self._operators: list[Any] = []
-        self._codes: list[int] = []
+        self._codes: list[tuple[int, str | None]] = []
         self._buffers = [AlignedBuffer()]
 
     def tensor(
@@ -146,19 +147,22 @@ class ModelWriter:
         **fields: object,
     ) -> None:
         """Adds an operator. `None` stands for an optional input left out."""
-        code = getattr(schema.BuiltinOperator, name)
-        if code not in self._codes:
-            self._codes.append(code)
-        table = schema.OperatorT()
-        table.opcodeIndex = self._codes.index(code)
-        table.inputs = [-1 if tensor is None else tensor.index for tensor in inputs]
-        table.outputs = [tensor.index for tensor in outputs]
-        if options is not None:
+        table = self._add_operator((getattr(schema.BuiltinOperator, name), None), inputs, outputs)
+        if options is not None and hasattr(schema.BuiltinOptions2, options):
+            table.builtinOptions2Type = getattr(schema.BuiltinOptions2, options)
+            table.builtinOptions2 = _options_table(options, fields)
+        elif options is not None:
             table.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             table.builtinOptions = _options_table(options, fields)
         elif fields:
             raise ValueError(f"{name} is given fields but no options table")
-        self._operators.append(table)
+
+    def custom_operator(
+        self, name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], **options: object
+    ) -> None:
+        """Adds an operator that is known by its name, such as "SignalWindow"."""
+        table = self._add_operator((schema.BuiltinOperator.CUSTOM, name), inputs, outputs)
+        table.customOptions = np.frombuffer(flexbuffers.Dumps(options), np.uint8)
 
     def finish(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> bytes:
         """Returns the flatbuffer."""
@@ -174,9 +178,9 @@ class ModelWriter:
         model.subgraphs = [subgraph]
         model.buffers = self._buffers
         model.operatorCodes = []
-        for code in self._codes:
+        for code, custom_code in self._codes:
             table = schema.OperatorCodeT()
-            table.builtinCode = code
+            table.builtinCode, table.customCode = code, custom_code
             table.deprecatedBuiltinCode = min(
                 code, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
             )
@@ -185,6 +189,21 @@ class ModelWriter:
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
+
+    def _add_operator(
+        self,
+        code: tuple[int, str | None],
+        inputs: Sequence[Tensor | None],
+        outputs: Sequence[Tensor],
+    ) -> Any:
+        if code not in self._codes:
+            self._codes.append(code)
+        table = schema.OperatorT()
+        table.opcodeIndex = self._codes.index(code)
+        table.inputs = [-1 if tensor is None else tensor.index for tensor in inputs]
+        table.outputs = [tensor.index for tensor in outputs]
+        self._operators.append(table)
+        return table
 
     def _set_contents(self, tensor: Tensor, data: bytes) -> None:
         self._tensors[tensor.index].buffer = len(self._buffers)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rvp.reference import rules
+from rvp.reference import dynamic_range, kernels, rules
 from rvp.reference.interpreters import Interpreter, Interpreters
 from rvp.reference.model import Layer, Tensor
 from rvp.reference.real import OPERATORS, Kind
@@ -142,6 +142,7 @@ class Judge:
     #: The stored values of variable tensors.
     variables: dict[Tensor, Array] = field(default_factory=dict)
     _histories: dict[Layer, list[dict[Tensor, Array]]] = field(default_factory=dict)
+    _largest_doubts: dict[Layer, float] = field(default_factory=dict)
     _doubted: set[Layer] = field(default_factory=set)
 
     def expect(
@@ -149,7 +150,18 @@ class Judge:
     ) -> list[Expectation]:
         """`seen` is the compiled program's result, from which an LSTM takes its earlier steps."""
         given = {t: each for t, each in zip(layer.inputs, known, strict=True) if t and each}
+        if layer.op in kernels.INTERPRETERS:
+            return self._expect_from_kernel(layer, given)
         inputs = _to_real(layer, [each.values if each else None for each in known])
+        resolution = rules.input_resolution(layer)
+        doubts = [
+            given[t].slack * (1 if layer.op == "CAST" else t.scale) + resolution if t else 0
+            for t in layer.inputs
+        ]
+        if (at := layer.dynamic_range_input) is not None and layer.input(1).scales:
+            inputs[at], doubts[at] = dynamic_range.quantize(
+                layer, np.asarray(inputs[at]), doubts[at]
+            )
         results = _compute(layer, inputs)
         shapes = [each.shape for each in results[: len(layer.outputs)]]
         series = [{tensor: each.values for tensor, each in given.items()}]
@@ -160,11 +172,6 @@ class Judge:
                 self._doubted.add(layer)
             is_exact = layer not in self._doubted
 
-        resolution = rules.input_resolution(layer)
-        doubts = [
-            given[t].slack * (1 if layer.op == "CAST" else t.scale) + resolution if t else 0
-            for t in layer.inputs
-        ]
         moves = _sensitivity(layer, inputs, doubts, _to_steps(layer, results))
         choices = [self.only] if self.only else rules.interpreters_for(layer)
         found = None
@@ -175,7 +182,7 @@ class Judge:
             results, reals = self._bound(layer, inputs, results, moves, bits[0])
             pairs = list(zip(layer.outputs, reals, bits, strict=True))
             is_sound = not any(difference_beyond(b, r.values, r.slack) for _, r, b in pairs)
-            if is_sound or self.only or layer.outputs[0].dtype.kind == "f":
+            if is_sound or self.only or all(t.dtype.kind == "f" for t in layer.outputs):
                 found = [
                     Expectation(
                         t, r, Known(b, self._leeway(layer, interpreter, r, is_sound)), interpreter
@@ -187,6 +194,19 @@ class Judge:
             results, reals = self._bound(layer, inputs, results, moves, seen)
             found = [Expectation(*pair) for pair in zip(layer.outputs, reals, strict=True)]
         self._keep_state(layer, results)
+        return found
+
+    def _expect_from_kernel(self, layer: Layer, given: dict[Tensor, Known]) -> list[Expectation]:
+        series = [{tensor: each.values for tensor, each in given.items()}]
+        doubt = max(float(np.max(each.slack)) for each in given.values())
+        if layer.op in kernels.STATEFUL:
+            series = self._histories[layer] = self._histories.get(layer, []) + series
+            doubt = self._largest_doubts[layer] = max(doubt, self._largest_doubts.get(layer, 0))
+        results = kernels.run(self.interpreters, layer, series)
+        found = []
+        for tensor, values in zip(layer.outputs, results, strict=True):
+            known = Known(values, kernels.tolerance(layer, values, doubt))
+            found.append(Expectation(tensor, known, known, kernels.INTERPRETERS[layer.op]))
         return found
 
     def evaluate(self, layer: Layer, stored: Sequence[Array | None]) -> list[Array]:
@@ -224,7 +244,7 @@ class Judge:
             return np.where(abs(real.values - layer.outputs[0].zero_point) < 0.5, real.slack, 0)
         if layer.outputs[0].dtype.kind != "f":
             return rules.leeway(layer, interpreter)
-        if self.exact_floats and is_sound and layer.op not in rules.ROUNDED_FLOATS:
+        if self.exact_floats and is_sound and rules.has_defined_order(layer):
             return 0
         return real.slack if np.any(real.slack) or is_sound else 1e-45
 

@@ -5,15 +5,28 @@ import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 from rvp.errors import Error
+from rvp.reference.sparsity import densify
 from rvp.tensors import Array, TensorInfo
 
 _MAX_NAME_BYTES = 1024
+# The operators that LiteRT has dynamic-range kernels for, and the position of their input.
+_DYNAMIC_RANGE_INPUTS = {
+    "BATCH_MATMUL": 0,
+    "CONV_2D": 0,
+    "DEPTHWISE_CONV_2D": 0,
+    "FULLY_CONNECTED": 0,
+    "SVDF": 0,
+    "TRANSPOSE_CONV": 2,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": 0,
+}
 
 
 def _names(enumeration: type) -> dict[int, str]:
@@ -49,6 +62,9 @@ class Tensor:
             self.scales = []
         self.zero_points: list[int] = _listed(given.zeroPoint) or [0]
         self.axis: int = given.quantizedDimension
+        if table.sparsity:
+            self.data = densify(table.sparsity, self.shape, self.dtype, data).tobytes()
+            table.sparsity = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -74,7 +90,8 @@ class Tensor:
     def to_real(self, stored: Array) -> Array:
         """Returns float64 for floats and quantised values, and other values as they are."""
         if not self.scales:
-            return stored.astype(np.float64) if stored.dtype.kind == "f" else stored
+            wide = {"f": np.float64, "c": np.complex128}.get(stored.dtype.kind)
+            return stored.astype(wide) if wide else stored
         along = [1] * stored.ndim
         if len(self.scales) > 1:
             # Some converters give a bias the axis of its weights.
@@ -114,8 +131,23 @@ class Layer:
     def activation(self) -> str:
         return _ACTIVATIONS[self.option("fusedActivationFunction")]
 
+    @property
+    def dynamic_range_input(self) -> int | None:
+        """The position of the float input, if the layer has integer weights for it."""
+        position = _DYNAMIC_RANGE_INPUTS.get(self.op)
+        if position is None or self.input(position).scales:
+            return None
+        return position if any(tensor and tensor.scales for tensor in self.inputs) else None
+
+    @cached_property
+    def _custom_options(self) -> dict[str, Any]:
+        stored = bytes(_listed(self.table.customOptions))
+        return flexbuffers.Loads(stored) if stored else {}
+
     def option(self, field: str, default: Any = 0) -> Any:
-        return getattr(self.table.builtinOptions, field, default)
+        if self.op not in _OPERATORS.values():
+            return self._custom_options.get(field, default)
+        return getattr(self.table.builtinOptions or self.table.builtinOptions2, field, default)
 
     def input(self, position: int) -> Tensor:
         tensor = self.inputs[position]
@@ -160,13 +192,19 @@ def _read_graph(file: bytes, model: Any, table: Any) -> Graph:
 
     def read_layer(operator: Any) -> Layer:
         code = model.operatorCodes[operator.opcodeIndex]
-        return Layer(
-            _OPERATORS.get(max(code.builtinCode, code.deprecatedBuiltinCode), "unknown"),
+        op = _OPERATORS.get(max(code.builtinCode, code.deprecatedBuiltinCode), "unknown")
+        layer = Layer(
+            _text(code.customCode) if op == "CUSTOM" else op,
             [tensors[index] if index >= 0 else None for index in _listed(operator.inputs)],
             [tensors[index] for index in _listed(operator.outputs)],
             operator,
             code,
         )
+        if layer.dynamic_range_input is not None:
+            # Old converters call these weights uint8, but they are signed all the same.
+            for weights in (each for each in layer.inputs if each and each.type == "uint8"):
+                weights.type = "int8"
+        return layer
 
     return Graph(
         [tensors[index] for index in _listed(table.inputs)],

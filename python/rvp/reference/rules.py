@@ -25,8 +25,8 @@ _WEIGHTED = {
 _FIXED_OUTPUTS = {"LOGISTIC": (2**-8, -128), "TANH": (2**-7, 0), "L2_NORMALIZATION": (2**-7, 0)}
 # LiteRT rounds these otherwise than the reference, by up to 1.
 _NEAR_IN_LITERT = ("FULLY_CONNECTED", "MUL", "SUB", "ABS", "LEAKY_RELU", "PRELU", "BATCH_MATMUL")
-#: Float operators whose last bits depend on the library, or on the order of a sum.
-ROUNDED_FLOATS = (
+# Float operators whose last bits depend on the library, or on the order of a sum.
+_ROUNDED_FLOATS = (
     *("COS", "CUMSUM", "ELU", "EXP", "GELU", "LOG", "LOG_SOFTMAX", "LOGISTIC", "POW", "SIN"),
     *("SOFTMAX", "SVDF", "TANH", "RSQRT", "SQRT", LSTM),
 )
@@ -115,6 +115,10 @@ def is_quantized(layer: Layer) -> bool:
 def interpreters_for(layer: Layer) -> list[Interpreter]:
     """Those that can be right for `layer`, of which the first that runs it is the reference."""
     output = layer.outputs[0]
+    if layer.dynamic_range_input is not None:
+        # Its vector code gives a weight of -128 the wrong sign. Converters write none.
+        weights = [each for each in layer.inputs if each and each.scales and each.data]
+        return [] if any(each.constant().min() == -128 for each in weights) else ["litert"]
     if any(tensor and tensor.scales for tensor in layer.inputs) and _is_misread(layer):
         return []
     first = layer.input(0)
@@ -213,16 +217,25 @@ def tolerance(layer: Layer, inputs: Sequence[Array | None], steps: Array) -> Arr
     return 2.5 if is_int16 and layer.op in ("EXP", "GELU", "LOG") else 1.01
 
 
+def has_defined_order(layer: Layer) -> bool:
+    """Whether a float layer must have the interpreter's bits."""
+    return layer.op not in _ROUNDED_FLOATS and layer.dynamic_range_input is None
+
+
 def float_tolerance(layer: Layer, real: Array) -> Array | float:
     """By how much rounding can move a float result from its real value."""
     kind = OPERATORS[layer.op].kind
     if kind == Kind.MOVES:
         return 0
+    if layer.op in (LSTM, "SVDF") and layer.dynamic_range_input is not None:
+        return sum_tolerance(real, is_requantized=True)
     # These cancel on their way to a small result.
     if kind == Kind.MIXES or layer.op in ("GELU", "HARD_SWISH", "ADD_N"):
         return sum_tolerance(real)
     return np.asarray(2e-6 * np.where(np.isfinite(real), abs(real), 0) + _TINY)
 
 
-def sum_tolerance(real: Array) -> float:
-    return 1e-4 * float(np.max(abs(real), initial=0, where=np.isfinite(real))) + _TINY
+def sum_tolerance(real: Array, *, is_requantized: bool = False) -> float:
+    """`is_requantized` says that earlier results, unseen, were quantised by their own range."""
+    share = 2**-6 if is_requantized else 1e-4
+    return share * float(np.max(abs(real), initial=0, where=np.isfinite(real))) + _TINY

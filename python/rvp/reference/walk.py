@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from rvp.errors import Error
-from rvp.reference import rules
+from rvp.reference import kernels, rules
 from rvp.reference.expectation import REAL, Expectation, Judge, Known
 from rvp.reference.model import Graph, Layer, Model, Tensor
 from rvp.reference.real import OPERATORS
@@ -134,17 +135,23 @@ class Walk:
         return Known(tensor.constant())
 
     def _expect(self, layer: Layer, frame: Frame, seen: Array | None) -> list[Expectation]:
-        if layer.op not in OPERATORS:
+        if layer.op in OPERATORS or layer.op in kernels.INTERPRETERS:
+            inputs = [self._read(frame, tensor) if tensor else None for tensor in layer.inputs]
+            expected = self.judge.expect(layer, inputs, seen)
+        else:
             results = zip(layer.outputs, self._control(layer, frame), strict=False)
-            return [
+            expected = [
                 Expectation(tensor, _in_scale(known, own, tensor))
                 for tensor, (own, known) in results
             ]
-        inputs = [self._read(frame, tensor) if tensor else None for tensor in layer.inputs]
-        return self.judge.expect(layer, inputs, seen)
+        if layer.op in ("DENSIFY", "TFLM_DECODE"):
+            # To the layers that read them, these are constants like any other.
+            for each in expected:
+                each.tensor.data = each.best().values.tobytes()
+        return expected
 
     def _control(self, layer: Layer, frame: Frame) -> list[tuple[Tensor, Known]]:
-        """Runs a layer of variables or of control flow."""
+        """Runs a layer that computes nothing by itself."""
         if layer.op == "VAR_HANDLE":
             names = (layer.option("container") or b"", layer.option("sharedName") or b"")
             self._handles[layer.outputs[0]] = names
@@ -164,6 +171,11 @@ class Walk:
             return []
 
         values = [(tensor, self._read(frame, tensor)) for tensor in layer.inputs if tensor]
+        if layer.op == "DENSIFY":
+            return values
+        if layer.op == "STABLEHLO_COMPOSITE":
+            body = self.model.graphs[layer.option("decompositionSubgraphIndex")]
+            return self._loosen(self._call(body, values))
         if layer.op == "IF":
             branch = "thenSubgraphIndex" if values[0][1].values.item() else "elseSubgraphIndex"
             return self._loosen(self._call(self.model.graphs[layer.option(branch)], values[1:]))
@@ -176,11 +188,17 @@ class Walk:
             values = self._call(self.model.graphs[layer.option("bodySubgraphIndex")], values)
         raise Error(f"layer '{layer.name}' (WHILE) has not ended after {_MAX_TURNS} turns")
 
-    @staticmethod
-    def _loosen(results: list[tuple[Tensor, Known]]) -> list[tuple[Tensor, Known]]:
+    def _loosen(self, results: list[tuple[Tensor, Known]]) -> list[tuple[Tensor, Known]]:
         """The program shows nothing inside control flow, so its floats count as one long sum."""
+        is_requantized = any(
+            layer.dynamic_range_input is not None
+            for graph in self.model.graphs
+            if graph is not self.model.entry
+            for layer in graph.layers
+        )
+        tolerance = partial(rules.sum_tolerance, is_requantized=is_requantized)
         return [
-            (tensor, Known(known.values, rules.sum_tolerance(known.values)))
+            (tensor, Known(known.values, tolerance(known.values)))
             if tensor.dtype.kind == "f"
             else (tensor, known)
             for tensor, known in results

@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import flatbuffers
@@ -11,6 +12,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import rvp
 from rvp.models.writer import ModelWriter, Quantization, Tensor
+from rvp.reference.expectation import Judge
+from rvp.reference.interpreters import Interpreters
+from rvp.reference.model import read_model
+from rvp.verify import Sample, check_sample
 
 
 class Model(ModelWriter):
@@ -117,3 +122,20 @@ def run(title: str, model: bytes, *inputs: ArrayLike) -> None:
         np.asarray(each, info.dtype) for each, info in zip(inputs, program.inputs, strict=True)
     ]
     print(f"== {title}:", *(output.tolist() for output in program.run(*arrays).outputs))
+
+
+@cache
+def _interpreters() -> Interpreters:
+    return Interpreters()
+
+
+def verified(model: bytes, *series: ArrayLike, march: str = "rv32imc_p0p9") -> list[Any]:
+    """Runs the model on each input's series, checks it as `rvp verify` does, returns outputs."""
+    program = rvp.compile(model, march=march, flags=["--verify-each"])
+    arrays = [
+        np.asarray(each, info.dtype) for each, info in zip(series, program.inputs, strict=True)
+    ]
+    judge = Judge(_interpreters(), exact_floats=True)
+    verdict = check_sample(program, read_model(model), judge, Sample("the series", arrays))
+    assert verdict.mismatch is None, verdict.mismatch
+    return verdict.outputs

@@ -16,11 +16,13 @@ import numpy as np
 TESTS = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(TESTS / each) for each in ("../python", "property", "Import/Inputs")]
 
-from control_flow import MODELS  # noqa: E402
+import compressed  # noqa: E402
+import control_flow  # noqa: E402
 from models import pack, unpack  # noqa: E402
 from random_graphs import LAYERS, generate  # noqa: E402
 
 INTEGERS = (-(2**31), -5, -2, -1, 0, 0, 1, 1, 2, 3, 4, 7, 64, 70000, 2**31 - 1)
+BYTES = (0, 1, 2, 3, 7, 16, 127, 128, 255)
 SCALES = (0.0, -1.0, 1e-44, 1e-20, 1e-8, 1e-3, 300.0, 1e9, 3e38, np.inf, np.nan)
 
 
@@ -32,12 +34,30 @@ def change_list(rng: random.Random, values: Any, choices: Any) -> list[Any]:
     return values
 
 
+def change_sparsity(rng: random.Random, sparsity: Any) -> None:
+    level = rng.choice(sparsity.dimMetadata)
+    match rng.randrange(6):
+        case 0:
+            sparsity.traversalOrder = change_list(rng, sparsity.traversalOrder, INTEGERS)
+        case 1:
+            sparsity.blockMap = change_list(rng, sparsity.blockMap, INTEGERS)
+        case 2:
+            level.format = rng.randrange(3)
+        case 3 | 4 if level.arrayIndices:
+            numbers = rng.choice([level.arraySegments, level.arrayIndices])
+            numbers.values = change_list(rng, numbers.values, BYTES)
+        case _:
+            level.denseSize = rng.choice(INTEGERS)
+
+
 def change_field(rng: random.Random, model: Any) -> None:
     graph = rng.choice(model.subgraphs)
     operator, tensor = rng.choice(graph.operators), rng.choice(graph.tensors)
     buffer, options = model.buffers[tensor.buffer], operator.builtinOptions
     indices = range(len(graph.tensors))
-    match rng.randrange(9):
+    if tensor.sparsity and rng.random() < 0.7:
+        return change_sparsity(rng, tensor.sparsity)
+    match rng.randrange(10):
         case 0:
             tensor.shape = change_list(rng, tensor.shape, INTEGERS)
         case 1:
@@ -64,6 +84,11 @@ def change_field(rng: random.Random, model: Any) -> None:
             elif isinstance(value, int):
                 is_byte = name.endswith(("padding", "Function", "Type", "Format", "mode"))
                 setattr(options, name, rng.randrange(8) if is_byte else rng.choice(INTEGERS))
+        case 8 if buffer.data is not None and len(buffer.data):
+            # The header of a compressed tensor is its first bytes.
+            data = buffer.data[: rng.choice([None, None, rng.randint(1, len(buffer.data))])].copy()
+            data[rng.randrange(min(len(data), rng.choice([7, 64])))] = rng.choice(BYTES)
+            buffer.data = data
         case _ if buffer.data is not None and len(buffer.data) % 4 == 0:
             words = np.frombuffer(bytes(buffer.data), np.int32).copy()
             words[rng.randrange(len(words))] = rng.choice(INTEGERS)
@@ -71,7 +96,8 @@ def change_field(rng: random.Random, model: Any) -> None:
 
 
 def sound_models(per_layer: int) -> Iterator[bytes]:
-    yield from (build() for build in MODELS for _ in range(per_layer))
+    builders = (*control_flow.MODELS, *compressed.MODELS)
+    yield from (build() for build in builders for _ in range(per_layer))
     for layer in LAYERS:
         models = [generate(seed, layer).model for seed in range(3 * per_layer)]
         yield from sorted(models, key=len)[:per_layer]

@@ -20,7 +20,8 @@ def weights(
     int4: bool = False,
     per_channel: bool = True,
 ) -> Tensor:
-    if not x.quantization:
+    # A float layer with integer weights has a dynamic range.
+    if not x.quantization and g.chance(0.6):
         return g.constant(g.values(shape, x.dtype) / 8)
     scale = g.between(0.002, 0.02)
     if x.dtype == np.uint8:
@@ -30,10 +31,12 @@ def weights(
     count = shape[axis] if per_channel and g.chance(0.7) else 1
     scales = [float(np.float32(scale * g.between(0.3, 2))) for _ in range(count)]
     zero_points = [0] * count
-    if g.chance(0.12):
+    if x.quantization and g.chance(0.12):
         zero_points = [g.random.randint(-30, 30) for _ in range(count if g.chance() else 1)]
     quantization = Quantization(scales, (zero_points * count)[:count], axis)
     values = g.values(shape, np.int8, extreme=g.chance(0.1))
+    if not x.quantization and g.chance(0.7):
+        values = np.maximum(values, -127)
     if int4:
         wider = Quantization([16 * each for each in scales], [0] * count, axis)
         return g.writer.int4_constant(g.name(), values >> 4, wider)
@@ -54,7 +57,7 @@ def bias(
     """The bias as a list, which is empty where the layer has none."""
     if g.chance(0.15) and x.dtype != np.uint8:
         return []
-    if not w.quantization:
+    if not x.quantization or not w.quantization:
         return [g.constant(g.values([channels], x.dtype))]
     is_long = x.dtype == np.int16 and (long_only or g.chance(0.75))
     size = int(g.between(10, 30000)) << 8 * (x.dtype.itemsize - 1)
@@ -181,6 +184,7 @@ def fully_connected(g: Graph, x: Tensor) -> Tensor:
         "FullyConnectedOptions",
         fused_activation_function=g.activation(),
         keep_num_dims=keeps,
+        asymmetric_quantize_inputs=not x.quantization and g.chance(),
     )
 
 
@@ -190,9 +194,15 @@ def batch_matmul(g: Graph, x: Tensor) -> Tensor:
     adj_x, adj_y = g.chance(0.3), g.chance()
     rows, depth = x.shape[-2:][:: -1 if adj_x else 1]
     columns = g.size()
-    w = g.operand([*g.narrower(x.shape[:-2]), *[depth, columns][:: -1 if adj_y else 1]], x)
+    shape = [*g.narrower(x.shape[:-2]), *[depth, columns][:: -1 if adj_y else 1]]
+    options = {"adj_x": adj_x, "adj_y": adj_y}
+    if not x.quantization and g.chance(0.6):
+        w = weights(g, x, shape, len(shape) - 1 - adj_y)
+        options["asymmetric_quantize_inputs"] = g.chance()
+    else:
+        w = g.operand(shape, x)
     y = g.result([*x.shape[:-2], rows, columns], x, spread_of(x) * spread_of(w) * math.sqrt(depth))
-    return g.add("BATCH_MATMUL", [x, w], y, "BatchMatMulOptions", adj_x=adj_x, adj_y=adj_y)
+    return g.add("BATCH_MATMUL", [x, w], y, "BatchMatMulOptions", **options)
 
 
 @layer(weight=7)

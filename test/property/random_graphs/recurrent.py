@@ -21,7 +21,11 @@ def matrix(g: Graph, shape: Sequence[int], dtype: DTypeLike, spread: float) -> T
     if np.dtype(dtype).kind == "f":
         return g.constant(g.values(shape, dtype) * np.float32(spread / 4))
     scale = spread * g.between(0.5, 2) / np.iinfo(np.dtype(dtype)).max
-    return g.constant(g.values(shape, dtype), Quantization.per_tensor(scale))
+    values = g.values(shape, dtype)
+    if g.chance(0.9):
+        # Converters keep weights symmetric.
+        values = np.maximum(values, -np.iinfo(values.dtype).max)
+    return g.constant(values, Quantization.per_tensor(scale))
 
 
 def bias(g: Graph, count: int, dtype: DTypeLike, scale: float) -> Tensor:
@@ -39,6 +43,8 @@ def lstm(g: Graph, x: Tensor) -> Tensor:
     depth = count // steps // batch
     x = g.reshape(x, [steps, batch, depth] if time_major else [batch, steps, depth])
     weight_type, cell_type = (np.int8, np.int16) if x.quantization else (x.dtype, x.dtype)
+    if not x.quantization and g.chance(0.4):
+        weight_type = np.int8
     bias_type = {"int8": np.int32, "int16": np.int64}.get(x.dtype.name, x.dtype)
 
     spread = 4 / spread_of(x) / math.sqrt(depth)
@@ -58,6 +64,7 @@ def lstm(g: Graph, x: Tensor) -> Tensor:
         fused_activation_function="TANH",
         cell_clip=g.random.choice([0.0, 0.7, 10.0]),
         time_major=time_major,
+        asymmetric_quantize_inputs=not x.quantization and g.chance(),
     )
     return y
 
@@ -68,12 +75,15 @@ def svdf(g: Graph, x: Tensor) -> Tensor:
     depth, units, rank, memory = math.prod(x.shape) // batch, g.size(9), g.size(3), g.size(8)
     x = g.reshape(x, [batch, depth])
     state_type = g.random.choice([np.int8, np.int16]) if x.quantization else x.dtype
-    feature = matrix(g, [units * rank, depth], x.dtype, 1 / spread_of(x) / math.sqrt(depth))
-    time = matrix(g, [units * rank, memory], state_type, 1)
+    is_dynamic = not x.quantization and g.chance(0.4)
+    feature_type, time_type = (np.int8, np.int8) if is_dynamic else (x.dtype, state_type)
+    feature = matrix(g, [units * rank, depth], feature_type, 1 / spread_of(x) / math.sqrt(depth))
+    time = matrix(g, [units * rank, memory], time_type, 1)
     history = state(g, [batch, units * rank * memory], state_type, g.quantization(state_type, 2))
     offsets = bias(
         g, units, np.int32 if x.quantization else x.dtype, scale_of(history) * scale_of(time)
     )
     y = g.result([batch, units], x, 3.0)
     options = {"rank": rank, "fused_activation_function": g.activation()}
+    options["asymmetric_quantize_inputs"] = is_dynamic and g.chance()
     return g.add("SVDF", [x, feature, time, offsets, history], y, "SVDFOptions", **options)

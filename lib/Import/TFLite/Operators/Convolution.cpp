@@ -1,5 +1,6 @@
 //===- Convolution.cpp - Convolutions -------------------------------------===//
 
+#include "DynamicRange.h"
 #include "OperatorTable.h"
 #include "Weights.h"
 #include "Window.h"
@@ -17,6 +18,22 @@ static LogicalResult setUpFilter(Layer &layer, Contraction &conv,
   return setUpWeights(layer, conv, input, filter, bias, channelAxis);
 }
 
+/// Pads with what stands for a real zero.
+static Value padInput(Layer &layer, Contraction &conv, Value input,
+                      const Window &window) {
+  input = quantizeInput(layer, conv, input, {1, 2, 3});
+  if (!conv.dynamicRange || !conv.dynamicRange->zeroPoints)
+    return window.pad(layer, input,
+                      layer.getNumber(getElementTypeOrSelf(input),
+                                      conv.inputQuantization.zeroPoint));
+  Shape shape(getShape(input));
+  shape[1] += window.rows.padBefore + window.rows.padAfter;
+  shape[2] += window.columns.padBefore + window.columns.padAfter;
+  return layer.insert(input,
+                      layer.broadcastTo(conv.dynamicRange->zeroPoints, shape),
+                      {0, window.rows.padBefore, window.columns.padBefore, 0});
+}
+
 /// Fills in the loops N, H, W, the channels, then the rows and columns of the
 /// window. The caller adds the channel to the indices of the input.
 static void slide(Layer &layer, Contraction &conv, Value input,
@@ -27,9 +44,7 @@ static void slide(Layer &layer, Contraction &conv, Value input,
   conv.numChannelDims = int64_t(channels.size());
   SmallVector<AffineExpr> pixel = layer.loops(3),
                           tap = layer.loops(2, int64_t(conv.shape.size()));
-  TypedAttr zero = layer.getNumber(getElementTypeOrSelf(input),
-                                   conv.inputQuantization.zeroPoint);
-  conv.input = {window.pad(layer, input, zero),
+  conv.input = {padInput(layer, conv, input, window),
                 {pixel[0], window.rows.getIndex(pixel[1], tap[0]),
                  window.columns.getIndex(pixel[2], tap[1])}};
 }
@@ -73,6 +88,10 @@ static LogicalResult importConv(Layer &layer) {
     return layer.refuse(
         "a filter of shape {0} does not divide {1} input channels into groups",
         toString(filter.getShape()), channels);
+  // LiteRT has a kernel of its own for one group with one scale.
+  if (conv.dynamicRange)
+    conv.dynamicRange->isAsymmetric =
+        channels != depth || !llvm::all_equal(conv.dynamicRange->weightScales);
   Window window = getWindow(options, filter);
   if (failed(window.place(layer, input, options.padding())))
     return failure();
@@ -194,9 +213,15 @@ static Value splitFilter(Layer &layer, DenseElementsAttr filter,
 
 /// Repeats what `conv` has for each channel, once for each phase.
 static void repeatChannels(Layer &layer, Contraction &conv, int64_t times) {
-  SmallVector<Multiplier> multipliers = conv.multipliers;
-  for (int64_t i = 1; i < times && multipliers.size() > 1; ++i)
-    conv.multipliers.append(multipliers);
+  auto repeat = [&](auto &list) {
+    auto once = list;
+    for (int64_t i = 1; i < times; ++i)
+      list.append(once);
+  };
+  if (conv.multipliers.size() > 1)
+    repeat(conv.multipliers);
+  if (conv.dynamicRange)
+    repeat(conv.dynamicRange->weightScales);
   if (!conv.bias)
     return;
   DenseElementsAttr bias = getConstant(conv.bias);
@@ -264,12 +289,13 @@ static LogicalResult importTransposeConv(Layer &layer) {
            window.rows.size * window.columns.size * in[3] + kChannelBytes})))
     return failure();
 
-  Value used = layer.slice(input.value, {0, 0, 0, 0},
+  Value used = layer.slice(quantizeInput(layer, conv, input.value, {1, 2, 3}),
+                           {0, 0, 0, 0},
                            {in[0], rows.usedInput, columns.usedInput, in[3]});
   // A tap of zero that meets an infinity gives NaN, so floats get none.
   auto split = [&](const Phases &phases, int64_t filterSize) {
-    return input.isFloat() ? phases.splitByTaps(filterSize)
-                           : SmallVector<Phases, 2>{phases};
+    return filter.isFloat() ? phases.splitByTaps(filterSize)
+                            : SmallVector<Phases, 2>{phases};
   };
   SmallVector<Value> byRow;
   for (const Phases &rowRun : split(rows, taps[1])) {

@@ -1,5 +1,6 @@
 //===- MatMul.cpp - Matrix products ---------------------------------------===//
 
+#include "DynamicRange.h"
 #include "OperatorTable.h"
 #include "Weights.h"
 #include "mlir/Dialect/Traits.h"
@@ -49,6 +50,8 @@ static LogicalResult importFullyConnected(Layer &layer) {
       failed(setUpWeights(layer, product, input, weights, bias, 0)))
     return failure();
   product.weights.tensor = weights.value;
+  if (product.dynamicRange)
+    product.dynamicRange->isAsymmetric = options.asymmetric_inputs();
   if (!product.bias && options.bias_type() == TensorType::INT32)
     product.isWide = false;
   Shape shape = product.shape;
@@ -99,7 +102,12 @@ static LogicalResult importBatchMatMul(Layer &layer) {
   product.shape.append(
       {matrixSize(a, options.adj_x()), matrixSize(b, !options.adj_y())});
   product.isActivated = false;
-  if (!left.isFloat()) {
+  if (left.isFloat()) {
+    if (failed(setUpDynamicRange(layer, product, right,
+                                 right.getRank() - 1 - options.adj_y(),
+                                 options.asymmetric_inputs())))
+      return failure();
+  } else {
     product.inputQuantization = layer.getQuantization(left);
     product.weightQuantization = layer.getQuantization(right);
     product.outputQuantization = layer.getOutputQuantization();
@@ -119,7 +127,7 @@ ArrayRef<OperatorInfo> getMatMulOperators() {
        {2},
        kInt8 | kInt16 | kFloat,
        Code::Packed,
-       "One scale for each operand"},
+       "One scale for each integer operand"},
       {Opcode::FULLY_CONNECTED,
        importFullyConnected,
        {2},

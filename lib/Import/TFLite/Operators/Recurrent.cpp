@@ -1,5 +1,6 @@
 //===- Recurrent.cpp - LSTM and SVDF --------------------------------------===//
 
+#include "DynamicRange.h"
 #include "FixedPoint.h"
 #include "Importer.h"
 #include "OperatorTable.h"
@@ -99,16 +100,18 @@ LogicalResult Lstm::check() {
   T biasType = input.isFloat()              ? T::FLOAT32
                : input.getType() == T::INT8 ? T::INT32
                                             : T::INT64;
-  auto checkWeights = [&](const Operand &weights, int64_t depth) {
+  auto checkWeights = [&](int first, int gate, int64_t depth) {
+    Operand weights = layer.getInput(first + gate);
     return succeeded(checkWeightType(layer, input, weights, T::INT8)) &&
+           succeeded(
+               layer.checkType(weights, layer.getInput(first).getType())) &&
            succeeded(layer.checkShape(weights, {units, depth})) &&
            succeeded(layer.checkConstant(weights));
   };
   for (int gate = 0; gate < kNumGates; ++gate) {
     Operand bias = layer.getInput(kBiases + gate);
-    if (!checkWeights(layer.getInput(kInputWeights + gate),
-                      input.getShape()[2]) ||
-        !checkWeights(layer.getInput(kRecurrentWeights + gate), units) ||
+    if (!checkWeights(kInputWeights, gate, input.getShape()[2]) ||
+        !checkWeights(kRecurrentWeights, gate, units) ||
         failed(layer.checkType(bias, biasType)) ||
         failed(layer.checkShape(bias, units)) ||
         failed(layer.checkConstant(bias)))
@@ -160,6 +163,13 @@ Value Lstm::project(Value rows, const Operand &source, int firstWeights,
                     Value weights, Value bias) {
   Contraction product = getMatrixProduct(layer, rows, weights);
   product.bias = bias;
+  if (input.isFloat() && !layer.getInput(firstWeights).isFloat()) {
+    DynamicRange &range = product.dynamicRange.emplace();
+    range.isAsymmetric = options.asymmetric_inputs();
+    for (int gate = 0; gate < kNumGates; ++gate)
+      range.weightScales.append(
+          getWeightScales(layer, layer.getInput(firstWeights + gate), 0));
+  }
   if (!input.isFloat()) {
     product.inputQuantization = layer.getQuantization(source);
     product.weightQuantization = {TensorType::INT8};
@@ -310,7 +320,8 @@ static LogicalResult importSvdf(Layer &layer) {
                         rank);
   int64_t units = filters / rank;
   if (failed(layer.checkShape(feature, {filters, input.getShape()[1]})) ||
-      failed(checkState(layer, state, time.getType(),
+      failed(checkState(layer, state,
+                        input.isFloat() ? T::FLOAT32 : time.getType(),
                         {batch, filters * memory})) ||
       (bias && (failed(layer.checkType(bias, input.isFloat() ? T::FLOAT32
                                                              : T::INT32)) ||
@@ -320,7 +331,14 @@ static LogicalResult importSvdf(Layer &layer) {
   Contraction first = getMatrixProduct(layer, input.value, feature.value),
               second;
   Quantization kept{};
-  if (!input.isFloat()) {
+  if (input.isFloat()) {
+    if (failed(setUpDynamicRange(layer, first, feature, 0,
+                                 options.asymmetric_inputs())))
+      return failure();
+    // LiteRT weighs the history in float.
+    if (!time.isFloat())
+      time.value = dequantizeWeights(layer, time);
+  } else {
     kept = second.inputQuantization = layer.getQuantization(state);
     first.inputQuantization = layer.getQuantization(input);
     first.weightQuantization = layer.getQuantization(feature);

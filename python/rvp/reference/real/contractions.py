@@ -33,7 +33,10 @@ def _taps(
         yield i, j, padded[:, rows[i], columns[j]]
 
 
-def _finish(layer: Layer, sums: Any, bias: Array | None) -> Array:
+def _finish(layer: Layer, x: Array, sums: Any, bias: Array | None) -> Array:
+    if layer.op != "FULLY_CONNECTED" and layer.dynamic_range_input is not None:
+        # The scale of an image reaches even those outputs that none of its pixels do.
+        sums = np.where(np.isnan(x).any((1, 2, 3), keepdims=True), np.nan, sums)
     return activate(layer, sums if bias is None else sums + bias.ravel())
 
 
@@ -44,14 +47,14 @@ def _conv(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> 
         sum(under @ own[:, i, j].T for i, j, under in _taps(layer, part, weights.shape[1:3]))
         for part, own in zip(np.split(x, groups, 3), np.split(weights, groups), strict=True)
     ]
-    return _finish(layer, np.concatenate(parts, 3), bias)
+    return _finish(layer, x, np.concatenate(parts, 3), bias)
 
 
 @operator("DEPTHWISE_CONV_2D", Kind.MIXES)
 def _depthwise_conv(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> Array:
     x = x.repeat(weights.shape[3] // x.shape[3], 3)
     taps = _taps(layer, x, weights.shape[1:3])
-    return _finish(layer, sum(under * weights[0, i, j] for i, j, under in taps), bias)
+    return _finish(layer, x, sum(under * weights[0, i, j] for i, j, under in taps), bias)
 
 
 @operator("TRANSPOSE_CONV", Kind.MIXES)
@@ -70,14 +73,14 @@ def _transpose_conv(
     sums = np.zeros((*room, len(weights)))
     for i, j in np.ndindex(*weights.shape[1:3]):
         sums[:, i : i + rows : down, j : j + columns : across] += x @ weights[:, i, j].T
-    return _finish(layer, sums[:, top : top + height, left : left + width], bias)
+    return _finish(layer, x, sums[:, top : top + height, left : left + width], bias)
 
 
 @operator("FULLY_CONNECTED", Kind.MIXES)
 def _fully_connected(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> Array:
     if not (layer.option("keepNumDims") and x.shape[-1:] == weights.shape[1:]):
         x = x.reshape(-1, weights.shape[1])
-    return _finish(layer, x @ weights.T, bias)
+    return _finish(layer, x, x @ weights.T, bias)
 
 
 @operator("BATCH_MATMUL", Kind.MIXES)

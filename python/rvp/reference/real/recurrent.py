@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rvp.reference import dynamic_range
 from rvp.reference.model import Layer, Tensor
 from rvp.reference.real.table import Kind, activate, logistic, operator
 from rvp.tensors import Array
@@ -35,6 +36,8 @@ def _lstm(layer: Layer, *inputs: Array, observed: Array | None = None) -> list[A
     clip = layer.option("cellClip") if layer.option("cellClip") > 0 else np.inf
     outputs = []
     for step, row in enumerate(x):
+        if layer.dynamic_range_input is not None and layer.input(5).scales:
+            hidden, _ = dynamic_range.quantize(layer, hidden)
         parts = (row @ forward.T + bias, hidden @ backward.T)
         gates = np.clip(np.clip(parts, -reach, reach).sum(0), -reach, reach)
         admit, forget, update, emit = np.split(gates, 4, -1)

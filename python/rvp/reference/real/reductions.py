@@ -22,6 +22,10 @@ _REDUCERS: dict[str, np.ufunc] = {
 def _reduce(layer: Layer, x: Array, axes: Array) -> Any:
     distinct = tuple({axis % x.ndim for axis in axes.ravel()}) if x.ndim else ()
     result = _REDUCERS.get(layer.op, np.add).reduce(x, distinct, keepdims=layer.option("keepDims"))
+    if layer.op in ("REDUCE_MAX", "REDUCE_MIN") and x.dtype.kind == "f":
+        # The search starts from the last finite number, and no NaN replaces it.
+        start = np.finfo(np.float32).max * (1 if layer.op == "REDUCE_MIN" else -1)
+        return np.where(np.isnan(result), start, result)
     if layer.op != "MEAN":
         return result
     count = x.size // result.size
