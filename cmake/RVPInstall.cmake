@@ -51,10 +51,10 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The rvp-mlir project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Compiles TFLite, TOSA and linalg models to bare-metal RISC-V code, and
+  "Compiles TFLite, ONNX, TOSA and linalg models to bare-metal RISC-V code, and
 profiles them per layer on a simulator.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "cmake, gcc-riscv64-unknown-elf, liblld-22-dev, libmlir-22-dev, llvm-22-dev, mlir-22-tools")
+  "cmake, gcc-riscv64-unknown-elf, liblld-22-dev, libmlir-22-dev, libprotobuf-dev, llvm-22-dev, mlir-22-tools")
 include(CPack)

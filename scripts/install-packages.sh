@@ -10,8 +10,9 @@ packages_of() {
   build)
     echo ca-certificates ccache clang-22 cmake flatbuffers-compiler \
       gcc-riscv64-unknown-elf libflatbuffers-dev libgemmlowp-dev libgtest-dev \
-      liblld-22-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools \
-      mlir-22-tools ninja-build python3 python3-venv zlib1g-dev
+      liblld-22-dev libmlir-22-dev libprotobuf-dev libzstd-dev lld-22 llvm-22-dev \
+      llvm-22-tools mlir-22-tools ninja-build protobuf-compiler python3 \
+      python3-venv zlib1g-dev
     ;;
   test)
     echo chromium chromium-sandbox dpkg-dev file fonts-dejavu-core git \

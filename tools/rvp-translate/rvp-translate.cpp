@@ -3,6 +3,7 @@
 #include "mlir/IR/AsmState.h"
 #include "rvp/Driver/ToolContext.h"
 #include "rvp/Import/Limits.h"
+#include "rvp/Import/ONNX.h"
 #include "rvp/Import/TFLite.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/InputFile.h"
@@ -15,7 +16,7 @@ using namespace rvp;
 static constexpr StringLiteral kTool = "rvp-translate";
 
 static constexpr StringLiteral kOverview =
-    R"(Translates TFLite to MLIR, and MLIR that rvp-opt has lowered to an ELF.
+    R"(Translates TFLite and ONNX to MLIR, and what rvp-opt has lowered to an ELF.
 
 Example:
   rvp-translate --import-tflite kws.tflite |
@@ -24,7 +25,14 @@ Example:
 )";
 
 namespace {
-enum class Action : uint8_t { None, Import, Link, ListOperators };
+enum class Action : uint8_t {
+  None,
+  ImportTFLite,
+  ImportONNX,
+  Link,
+  ListOperators,
+  ListONNXOperators
+};
 
 struct Flags {
   cl::OptionCategory category{"Options"};
@@ -36,12 +44,16 @@ struct Flags {
       cl::value_desc("file"), cl::init("-"), cat};
   cl::opt<Action> action{
       cl::desc("What to do"),
-      cl::values(clEnumValN(Action::Import, "import-tflite",
+      cl::values(clEnumValN(Action::ImportTFLite, "import-tflite",
                             "Print a TFLite model as TOSA and linalg"),
+                 clEnumValN(Action::ImportONNX, "import-onnx",
+                            "Print an ONNX model as TOSA and linalg"),
                  clEnumValN(Action::Link, "mlir-to-elf",
                             "Build the ELF of a module in the LLVM dialect"),
                  clEnumValN(Action::ListOperators, "list-operators",
-                            "Print the TFLite operators that can be imported")),
+                            "Print the TFLite operators that can be imported"),
+                 clEnumValN(Action::ListONNXOperators, "list-onnx-operators",
+                            "Print the ONNX operators that can be imported")),
       cl::init(Action::None), cat};
   cl::opt<std::string> entry{
       "entry",
@@ -59,7 +71,9 @@ static Expected<std::string> importModel(const Flags &flags) {
     return file.takeError();
   ToolContext context(kTool, flags.input);
   mlir::OwningOpRef<mlir::ModuleOp> module =
-      importTFLite(**file, context.getContext(), flags.entry);
+      flags.action == Action::ImportONNX
+          ? importONNX(**file, context.getContext())
+          : importTFLite(**file, context.getContext(), flags.entry);
   if (!module)
     return makeError("");
   std::string text;
@@ -86,20 +100,26 @@ static Expected<std::string> linkModule(const Flags &flags) {
 
 static Expected<std::string> translate(const Flags &flags) {
   switch (flags.action) {
-  case Action::Import:
+  case Action::ImportTFLite:
+  case Action::ImportONNX:
     return importModel(flags);
   case Action::Link:
     return linkModule(flags);
-  case Action::ListOperators: {
+  case Action::ListOperators:
+  case Action::ListONNXOperators: {
     std::string text;
     raw_string_ostream os(text);
-    printTFLiteOperators(os);
+    if (flags.action == Action::ListOperators)
+      printTFLiteOperators(os);
+    else
+      printONNXOperators(os);
     return text;
   }
   case Action::None:
     break;
   }
-  return makeError("give --import-tflite or --mlir-to-elf; try --help");
+  return makeError(
+      "give --import-tflite, --import-onnx or --mlir-to-elf; try --help");
 }
 
 static Error run(const Flags &flags) {

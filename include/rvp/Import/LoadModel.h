@@ -12,10 +12,11 @@ namespace rvp {
 /// Whether `loadModel` gives `file` to MLIR's own readers.
 bool isMLIR(llvm::MemoryBufferRef file);
 
-/// Reads a TFLite flatbuffer, MLIR text or MLIR bytecode; the content tells
-/// which. The dialects that MLIR input may use must be registered in `context`.
-/// Of a TFLite model it reads only the signature `entry`, or the default one.
-/// On failure it returns null, after a diagnostic that names the file.
+/// Reads a TFLite flatbuffer, an ONNX model, MLIR text or MLIR bytecode; the
+/// content tells which. The dialects that MLIR input may use must be registered
+/// in `context`. Of a TFLite model it reads only the signature `entry`, or the
+/// default one. On failure it returns null, after a diagnostic that names the
+/// file.
 mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::MemoryBufferRef file,
                                             mlir::MLIRContext *context,
                                             llvm::StringRef entry = "");

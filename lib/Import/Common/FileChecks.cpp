@@ -4,6 +4,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "rvp/Import/Limits.h"
+#include "rvp/Import/ONNX.h"
 #include "rvp/Support/InputFile.h"
 #include "llvm/Support/Regex.h"
 
@@ -34,7 +35,7 @@ static constexpr Magic kMagics[] = {
      "this is a Keras HDF5 file; convert it with tf.lite.TFLiteConverter"},
     {"PK\x03\x04",
      "this is a zip archive, such as a Keras or PyTorch file; convert the "
-     "model to TFLite, or unpack a .tflite file that is inside"},
+     "model to TFLite or ONNX, or unpack a model file that is inside"},
     {"\x1f\x8b", kUnpack},
     {"BZh", kUnpack},
     {"\xfd"
@@ -46,22 +47,8 @@ static constexpr Magic kMagics[] = {
      "this is an ELF file, not a model; run it with rvp-sim"},
     {"\x93NUMPY",
      "this is a NumPy array, not a model; give it to rvp-sim with --input"},
-    {"GGUF", "this is a GGUF file; export the model to TFLite or TOSA"},
+    {"GGUF", "this is a GGUF file; export the model to ONNX, TFLite or TOSA"},
 };
-
-/// Recognises a protocol buffer by its first field, a small version number, and
-/// the tag of the next.
-static const char *recognizeProtobuf(StringRef bytes) {
-  if (bytes.size() < 3 || bytes[0] != 0x08 || bytes[1] < 1 || bytes[1] > 31)
-    return nullptr;
-  if (bytes[1] == 1 && bytes[2] == 0x12)
-    return "this is a TensorFlow SavedModel; convert its folder with "
-           "tf.lite.TFLiteConverter";
-  if (StringRef("\x12\x1a\x22\x28\x32\x3a\x42").contains(bytes[2]))
-    return "this is an ONNX model; convert it to TFLite, as with onnx2tf, or "
-           "to TOSA";
-  return nullptr;
-}
 
 static const char *recognizeText(StringRef text) {
   text.consume_front("\xef\xbb\xbf");
@@ -86,7 +73,7 @@ static const char *recognizeText(StringRef text) {
 static const char *recognizeWrongFile(StringRef bytes) {
   if (bytes.empty())
     return "the file is empty";
-  if (rvp::hasTFLiteIdentifier(bytes))
+  if (rvp::hasTFLiteIdentifier(bytes) || rvp::isONNX(bytes))
     return nullptr;
   if (rvp::isGitLFSPointer(bytes))
     return "this is a Git LFS pointer, not the model; run `git lfs pull`";
@@ -95,12 +82,16 @@ static const char *recognizeWrongFile(StringRef bytes) {
       return magic.advice;
   if (bytes.substr(4).starts_with("TOSA"))
     return "this is a TOSA flatbuffer; give TOSA as MLIR text or bytecode";
+  if (bytes.substr(4).starts_with("ORTM"))
+    return "this is onnxruntime's own format; give the .onnx file";
   if (bytes.substr(4).starts_with("ET1"))
-    return "this is an ExecuTorch program; export the model to TFLite or TOSA";
+    return "this is an ExecuTorch program; export the model to ONNX, TFLite or "
+           "TOSA";
   if (bytes.size() > 1 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5)
-    return "this is a Python pickle; export the model to TFLite or TOSA";
-  if (const char *advice = recognizeProtobuf(bytes))
-    return advice;
+    return "this is a Python pickle; export the model to ONNX, TFLite or TOSA";
+  if (bytes.starts_with("\x08\x01\x12"))
+    return "this is a TensorFlow SavedModel; convert its folder with "
+           "tf.lite.TFLiteConverter";
   constexpr size_t kHeadBytes = 8192;
   StringRef head = bytes.take_front(kHeadBytes);
   return bytes.size() > kHeadBytes && head.ltrim().empty()

@@ -13,7 +13,7 @@ using namespace rvp;
 int64_t Requantization::apply(size_t channel, int64_t sum) const {
   return std::clamp(
       applyScale(sum, multipliers[channel], shifts[channel], roundsTwice) +
-          zeroPoint,
+          zeroPoint + offsets[channel],
       clamp.min, clamp.max);
 }
 
@@ -41,21 +41,19 @@ static Value getOther(Operation *op, Value value) {
   return op->getOperand(op->getOperand(0) == value);
 }
 
-/// Follows `value` through the zero point and the clamp to the narrow result.
+/// Follows `value` through the clamp to the narrow result.
 static bool matchClamp(Value value, Requantization &rule) {
-  const Interval word = Interval::of(value.getType(), false);
-  rule.clamp = word;
+  rule.clamp = Interval::of(value.getType(), false);
   while (Operation *user = getOnlyUser(value)) {
     if (isa<arith::TruncIOp>(user)) {
       rule.result = user->getResult(0);
       Type type = rule.result.getType();
       return (type.isInteger(8) || type.isInteger(16)) &&
              rule.clamp.min <= rule.clamp.max &&
-             llvm::isInt<17>(rule.zeroPoint) &&
              (Interval::of(type, false).contains(rule.clamp) ||
               Interval::of(type, true).contains(rule.clamp));
     }
-    if (!isa<arith::AddIOp, arith::MinSIOp, arith::MaxSIOp>(user))
+    if (!isa<arith::MinSIOp, arith::MaxSIOp>(user))
       return false;
     std::optional<int64_t> constant = getConstantWord(getOther(user, value));
     if (!constant)
@@ -63,16 +61,39 @@ static bool matchClamp(Value value, Requantization &rule) {
     if (isa<arith::MinSIOp>(user))
       rule.clamp = {std::min(rule.clamp.min, *constant),
                     std::min(rule.clamp.max, *constant)};
-    else if (isa<arith::MaxSIOp>(user))
+    else
       rule.clamp = {std::max(rule.clamp.min, *constant),
                     std::max(rule.clamp.max, *constant)};
-    else if (rule.clamp.contains(word))
-      rule.zeroPoint += *constant;
-    else
-      return false;
     value = user->getResult(0);
   }
   return false;
+}
+
+/// Follows `value` through additions of constants, and returns their total in
+/// each channel.
+static SmallVector<int64_t> matchAddends(ConvOp op, Value &value) {
+  SmallVector<int64_t> totals(op.getNumChannels());
+  while (auto sum = dyn_cast_if_present<arith::AddIOp>(getOnlyUser(value))) {
+    std::optional<SmallVector<int64_t>> addends =
+        getByChannel(op, getOther(sum, value));
+    if (!addends)
+      break;
+    for (auto [total, addend] : llvm::zip_equal(totals, *addends))
+      total += addend;
+    value = sum;
+  }
+  return totals;
+}
+
+void rvp::moveAddendsToBias(ConvOp op) {
+  Value first = op.getBody()->getArgument(0), last = first;
+  if (!first.getType().isInteger(32))
+    return;
+  SmallVector<int64_t> bias = getChannelValues(op.getBias());
+  for (auto [start, addend] : llvm::zip_equal(bias, matchAddends(op, last)))
+    start += addend;
+  op.setBiasAttr(getChannelAttr(first.getType(), bias));
+  last.replaceAllUsesWith(first);
 }
 
 std::optional<Requantization> rvp::matchRequantization(ConvOp op) {
@@ -80,30 +101,31 @@ std::optional<Requantization> rvp::matchRequantization(ConvOp op) {
   if (!sum.getType().isInteger(32))
     return std::nullopt;
   Requantization rule;
-  rule.addends.resize(op.getNumChannels());
+  rule.addends = matchAddends(op, sum);
   Operation *user = getOnlyUser(sum);
-  for (; isa_and_present<arith::AddIOp>(user); user = getOnlyUser(sum)) {
-    std::optional<SmallVector<int64_t>> addends =
-        getByChannel(op, getOther(user, sum));
-    if (!addends)
-      return std::nullopt;
-    for (auto [total, addend] : llvm::zip_equal(rule.addends, *addends))
-      total += addend;
-    sum = user->getResult(0);
-  }
 
   auto scale = dyn_cast_if_present<RequantizeOp>(user);
   if (!scale || scale.getValue() != sum || !scale.getType().isInteger(32))
     return std::nullopt;
   auto multipliers = getByChannel(op, scale.getMultiplier());
   auto shifts = getByChannel(op, scale.getShift());
+  Value scaled = scale.getResult();
+  rule.offsets = matchAddends(op, scaled);
+  SmallVector<int64_t> sorted = rule.offsets;
+  llvm::sort(sorted);
+  rule.zeroPoint = sorted[sorted.size() / 2];
+  for (int64_t &offset : rule.offsets)
+    offset -= rule.zeroPoint;
+  rule.roundsTwice = scale.getRounding() == Rounding::Double;
+  if (!Interval{sorted.front(), sorted.back()}.fits(17) ||
+      (rule.roundsTwice && sorted.front() != sorted.back()))
+    return std::nullopt;
   if (!multipliers || !shifts || *llvm::min_element(*multipliers) < 0 ||
       *llvm::min_element(*shifts) < 2 || *llvm::max_element(*shifts) > 62 ||
-      !matchClamp(scale.getResult(), rule))
+      !matchClamp(scaled, rule))
     return std::nullopt;
   rule.multipliers = std::move(*multipliers);
   rule.shifts = std::move(*shifts);
-  rule.roundsTwice = scale.getRounding() == Rounding::Double;
 
   // A clamp of the narrow value, as tosa.clamp leaves it, is part of the rule.
   while (isa_and_present<arith::MinSIOp, arith::MaxSIOp>(

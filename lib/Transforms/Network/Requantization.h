@@ -15,6 +15,8 @@ struct Requantization {
   llvm::SmallVector<int64_t> addends, multipliers, shifts;
   bool roundsTwice = false;
   int64_t zeroPoint = 0;
+  /// By channel, added to the zero point. All are 0 where it rounds twice.
+  llvm::SmallVector<int64_t> offsets;
   Interval clamp;
   /// The narrow value in the epilogue; what follows depends on it alone.
   mlir::Value result;
@@ -26,6 +28,9 @@ struct Requantization {
 };
 
 std::optional<Requantization> matchRequantization(ConvOp op);
+
+/// Moves what the epilogue first adds to each channel's sum into the bias.
+void moveAddendsToBias(ConvOp op);
 
 /// Builds an epilogue from constants that go by channel.
 class EpilogueBuilder {

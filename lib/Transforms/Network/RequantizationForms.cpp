@@ -126,9 +126,14 @@ Value rvp::buildPackedRequantization(EpilogueBuilder &epilogue,
   Value y = buildPackedScale(epilogue, rule, getScales(rule, sums), sums);
   if (!y)
     return nullptr;
+  // The channels' own offsets go with the first addition.
+  SmallVector<int64_t> amounts = rule.offsets;
   auto add = [&](int64_t amount) {
-    if (amount != 0)
-      y = arith::AddIOp::create(b, y, epilogue.add(amount));
+    for (int64_t &total : amounts)
+      total += amount;
+    if (llvm::any_of(amounts, [](int64_t total) { return total != 0; }))
+      y = arith::AddIOp::create(b, y, epilogue.add(amounts));
+    llvm::fill(amounts, 0);
   };
   unsigned bits = rule.result.getType().getIntOrFloatBitWidth();
   Interval full = getFullRange(rule);
@@ -191,8 +196,9 @@ Value rvp::buildScalarRequantization(EpilogueBuilder &epilogue,
   Scales scales = getScales(rule, sums);
   int64_t zeroPoint = rule.zeroPoint - rule.clamp.min;
   SmallVector<int64_t> addends;
-  for (auto [multiplier, r, constant, range] : llvm::zip_equal(
-           scales.multipliers, scales.shifts, scales.constants, sums)) {
+  for (auto [multiplier, r, constant, range, offset] :
+       llvm::zip_equal(scales.multipliers, scales.shifts, scales.constants,
+                       sums, rule.offsets)) {
     if (constant) {
       multiplier = r = 0;
       addends.push_back(2 * (*constant - rule.clamp.min));
@@ -200,8 +206,8 @@ Value rvp::buildScalarRequantization(EpilogueBuilder &epilogue,
     }
     if (r < 0 || r > 28 || !llvm::isInt<30>(range.getMagnitude()))
       return nullptr;
-    addends.push_back(zeroPoint * (int64_t(2) << r) + (int64_t(1) << r) +
-                      (rule.roundsTwice && r > 0));
+    addends.push_back((zeroPoint + offset) * (int64_t(2) << r) +
+                      (int64_t(1) << r) + (rule.roundsTwice && r > 0));
     if (!llvm::isInt<31>(addends.back()))
       return nullptr;
   }

@@ -161,6 +161,7 @@ struct SelectRequantization
     getOperation().walk([&](ConvOp op) {
       if (selectForm(op, options))
         return;
+      moveAddendsToBias(op);
       tabulateTail(op);
       (void)applyPatternsGreedily(op.getEpilogue(), patterns);
     });

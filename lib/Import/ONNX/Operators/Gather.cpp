@@ -1,0 +1,144 @@
+//===- Gather.cpp - Operators that read by index --------------------------===//
+//
+// An index that is known only at run time is clamped by a later pass.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../OperatorTable.h"
+
+using namespace mlir;
+
+namespace rvp::onnx {
+
+/// Checks input 1. Its elements in turn index axes of the given `sizes`.
+static LogicalResult checkIndices(Node &node, ArrayRef<int64_t> sizes) {
+  Tensor indices = node.inputs[1];
+  if (node.isRefused() || failed(node.checkType(1, kIndex)))
+    return failure();
+  if (indices.getNumElements() == 0)
+    return node.refuse("it has no indices");
+  if (!indices.isConstant())
+    return success();
+  for (auto [i, index] : llvm::enumerate(node.readIntegers(indices)))
+    if (int64_t size = sizes[i % sizes.size()]; index < -size || index >= size)
+      return node.refuse("index {0} is outside an axis of size {1}", index,
+                         size);
+  return success();
+}
+
+/// Counts a negative index from the end.
+static Scalar resolve(Scalar index, int64_t size) {
+  index = clamp(index, -size, size - 1).toInt(32);
+  Scalar wrapped = index + size;
+  return select(index < 0, wrapped, index);
+}
+
+static LogicalResult gather(Node &node, const Tensor &input, int64_t axis) {
+  if (node.isRefused() || failed(checkIndices(node, input.getSize(axis))))
+    return failure();
+  Tensor x = node.makeMovable(input), indices = node.inputs[1];
+  int64_t size = x.getSize(axis);
+  Shape shape = x.getShape(), picked = indices.getShape();
+  shape.insert(shape.erase(shape.begin() + axis), picked.begin(), picked.end());
+  if (failed(node.checkNewShape(shape)))
+    return failure();
+
+  int64_t at = x.getStoredAxis(axis), count = indices.getNumElements();
+  if (indices.isConstant() && count == 1) {
+    int64_t index = (node.readIntegers(indices).front() + size) % size;
+    x.value = node.sliceAxis(x.value, at, index, 1);
+    return node.yield(node.changeShape(x, shape));
+  }
+  Shape stored(getShape(x.value));
+  stored[at] = count;
+  Value places = node.map(node.reshape(node.getPlain(indices), count),
+                          [&](Scalar index) { return resolve(index, size); });
+  x.value = node.generate(
+      stored, Access{places, {node.getAffineDimExpr(at)}},
+      [&](Scalars place) { return extractAlong(x.value, at, place[0]); });
+  return node.yield(node.changeShape(x, shape));
+}
+
+static LogicalResult importGather(Node &node) {
+  Tensor x = node.inputs[0];
+  return gather(node, x,
+                node.resolveAxis(node.getInteger("axis", 0), x.getRank()));
+}
+
+static LogicalResult importFeatureExtractor(Node &node) {
+  if (failed(node.checkRank(0, 1, 8)) || failed(node.checkType(1, kIndex)))
+    return failure();
+  Tensor x = node.inputs[0], &indices = node.inputs[1];
+  indices = node.changeShape(indices, indices.getNumElements());
+  x = node.expandRank(x, std::max<int64_t>(x.getRank(), 2));
+  return gather(node, x, x.getRank() - 1);
+}
+
+static LogicalResult importGatherElements(Node &node) {
+  Tensor x = node.makeMovable(node.inputs[0]);
+  int64_t axis = node.resolveAxis(node.getInteger("axis", 0), x.getRank());
+  if (node.isRefused() || failed(checkIndices(node, x.getSize(axis))) ||
+      failed(node.checkRank(1, x.getRank(), x.getRank())))
+    return failure();
+  Tensor indices = node.arrange(node.inputs[1], x.order);
+  for (int64_t other : llvm::seq(x.getRank()))
+    if (other != axis && indices.getSize(other) > x.getSize(other))
+      return node.refuse(
+          "indices of shape {0} do not fit an input of shape {1}",
+          toString(indices.getShape()), toString(x.getShape()));
+  return node.yield(x.with(node.map(indices.value, [&](Scalar index) {
+    return extractAlong(x.value, x.getStoredAxis(axis),
+                        resolve(index, x.getSize(axis)));
+  })));
+}
+
+static LogicalResult importGatherND(Node &node) {
+  if (failed(node.checkRank(1, 1, 8)))
+    return failure();
+  Tensor x = node.arrangePlainly(node.makeMovable(node.inputs[0]));
+  Shape from = x.getShape(), shape = node.inputs[1].getShape();
+  int64_t depth = shape.pop_back_val(), rank = int64_t(shape.size());
+  int64_t batch = node.getInteger("batch_dims", 0);
+  if (batch < 0 || batch > rank || depth == 0 || batch + depth > x.getRank() ||
+      ArrayRef(from).take_front(batch) != ArrayRef(shape).take_front(batch))
+    return node.refuse("indices of shape {0} do not fit an input of shape {1} "
+                       "with {2} batch axes",
+                       toString(node.inputs[1].getShape()), toString(from),
+                       batch);
+  llvm::append_range(shape, llvm::drop_begin(from, batch + depth));
+  if (failed(checkIndices(node, ArrayRef(from).slice(batch, depth))) ||
+      failed(node.checkNewShape(shape)))
+    return failure();
+  SmallVector<Access> parts(depth,
+                            {node.getPlain(node.inputs[1]), node.loops(rank)});
+  for (auto [i, part] : llvm::enumerate(parts))
+    part.indices.push_back(node.getAffineConstantExpr(int64_t(i)));
+  x.value = node.generate(shape, parts, [&](Scalars indices) {
+    SmallVector<Scalar> at;
+    for (int64_t loop : llvm::seq(batch))
+      at.push_back(getLoopIndex(indices[0], loop));
+    for (Scalar index : indices)
+      at.push_back(resolve(index, from[at.size()]));
+    for (int64_t loop : llvm::seq(rank, int64_t(shape.size())))
+      at.push_back(getLoopIndex(indices[0], loop));
+    return extract(x.value, at);
+  });
+  x.order = Tensor::getPlainOrder(int64_t(shape.size()));
+  return node.yield(x);
+}
+
+ArrayRef<OperatorInfo> getGatherOperators() {
+  constexpr Effect kMoves = Effect::Moves;
+  constexpr const char *kLimits = "An index outside its axis is clamped";
+  static constexpr OperatorInfo kOperators[] = {
+      {"Gather", importGather, 2, 2, kAny, kMoves, "axis", kLimits},
+      {"GatherElements", importGatherElements, 2, 2, kAny, kMoves, "axis",
+       kLimits},
+      {"GatherND", importGatherND, 2, 2, kAny, kMoves, "batch_dims", kLimits},
+      {"ai.onnx.ml.ArrayFeatureExtractor", importFeatureExtractor, 2, 2, kAny,
+       kMoves, "", kLimits},
+  };
+  return kOperators;
+}
+
+} // namespace rvp::onnx
