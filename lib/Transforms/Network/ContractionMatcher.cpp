@@ -11,8 +11,8 @@
 using namespace mlir;
 using namespace rvp;
 
-/// One filter row is always straight-line code.
-constexpr int64_t kMaxWindowTaps = 256;
+/// The longest filter row or column.
+constexpr int64_t kMaxWindowTaps = 4096;
 /// Each output at an edge may need a filter row of its own. Past this many
 /// taps in all, the padding stays an op.
 constexpr int64_t kMaxEdgeTaps = 1 << 15;
