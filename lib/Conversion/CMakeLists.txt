@@ -1,8 +1,11 @@
 add_subdirectory(LowerToLLVM)
+add_subdirectory(TransformOps)
 
 rvp_add_library(RVPConversion USES_MLIR
+  RVPToArith/RVPToArith.cpp
+  RVPToArith/RegisterOps.cpp
   RVPToLLVM/InstructionBuilder.cpp
   RVPToLLVM/RVPToLLVM.cpp
   VectorToRVP/VectorToRVP.cpp
 
-  LINK RVPDialect)
+  LINK RVPDialect RVPTransformUtils)

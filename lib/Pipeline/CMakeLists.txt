@@ -12,4 +12,5 @@ rvp_add_library(RVPPipeline USES_MLIR
   RVPLowerToLLVM
   RVPMemoryTransforms
   RVPNetworkTransforms
-  RVPSimplifyTransforms)
+  RVPSimplifyTransforms
+  RVPTransformOps)

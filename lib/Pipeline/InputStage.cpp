@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "rvp/Conversion/Passes.h"
 #include "rvp/Pipeline/Passes.h"
 #include "rvp/Transforms/Legalize/Passes.h"
 #include "rvp/Transforms/Simplify/Passes.h"
@@ -28,6 +29,8 @@ void rvp::buildLegalize(OpPassManager &pm, const PipelineOptions &options) {
   function.addPass(createMakeSignless());
   function.addPass(createThreadState());
   function.addPass(createGeneralize());
+  function.addPass(createRVPToArith());
+  function.addPass(createRaiseRescales());
   function.addPass(createClampIndices());
   function.addPass(createDropUnitDims());
   function.addPass(createFoldConstants());

@@ -3,6 +3,7 @@
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
+#include "rvp/Conversion/TransformOps/TransformOps.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Pipeline/Pipeline.h"
 
@@ -13,4 +14,5 @@ void rvp::registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllExtensions(registry);
   registry.insert<RVPDialect>();
   registerBufferizationModels(registry);
+  registerTransformOps(registry);
 }

@@ -1,2 +1,3 @@
 rvp_add_passes(Conversion)
 add_subdirectory(LowerToLLVM)
+add_subdirectory(TransformOps)

@@ -3,6 +3,7 @@
 #ifndef RVP_CONVERSION_PASSES_H
 #define RVP_CONVERSION_PASSES_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -16,6 +17,9 @@ namespace rvp {
 
 /// Adds the patterns of `convert-vector-to-rvp` that gain in both generations.
 void populateVectorToRVPPatterns(mlir::RewritePatternSet &patterns);
+
+/// Adds the pattern that replaces every register op by `arith` on its lanes.
+void populateRVPToArithPatterns(mlir::RewritePatternSet &patterns);
 
 } // namespace rvp
 

@@ -15,6 +15,18 @@ def VectorToRVP : Pass<"convert-vector-to-rvp", "mlir::ModuleOp"> {
   let dependentDialects = ["rvp::RVPDialect"];
 }
 
+def RVPToArith : Pass<"convert-rvp-to-arith", "mlir::func::FuncOp"> {
+  let summary = "Give register ops their scalar twins";
+  let description = [{
+    Replaces each register op that the target cannot run, or all of them in
+    scalar code, by `arith` on its lanes. A block whose vectors cannot stay in
+    registers then computes on scalars alone.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::math::MathDialect",
+                           "mlir::vector::VectorDialect"];
+}
+
 def RVPToLLVM : Pass<"convert-rvp-to-llvm", "mlir::ModuleOp"> {
   let summary = "Lower rvp ops for one generation of P";
   let description = [{

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "rvp/Conversion/RegisterOps.h"
 #include "rvp/Target/InlineAsm.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -49,8 +50,8 @@ Value InstructionBuilder::emit(const Twine &old, const Twine &draft,
     constraints += ",0";
     operands.push_back(acc);
   }
-  return buildInlineAsm(builder, loc, sources.front().getType(), *text,
-                        constraints, operands, ordered);
+  return buildInlineAsm(builder, loc, (acc ? acc : sources.front()).getType(),
+                        *text, constraints, operands, ordered);
 }
 
 Value InstructionBuilder::buildAdd(unsigned bits, bool subtract, Value lhs,
@@ -68,10 +69,10 @@ Value InstructionBuilder::buildDot(DotOp op, Value acc, Value lhs, Value rhs) {
   if (getLaneBits(op.getLhs()) == 16) {
     if (!isOld() || op.getBounded())
       return emit("kmada", "pm2adda.h", {lhs, rhs}, acc);
-    // P 0.9 has no halfword dot that wraps.
-    Value low = emit("smbb16", "", {lhs, rhs});
-    Value high = emit("smtt16", "", {lhs, rhs});
-    return buildAdd(32, false, buildAdd(32, false, acc, low), high);
+    // P 0.9 has no halfword dot that wraps, but the negative of two products
+    // always fits.
+    Value zero = LLVM::ConstantOp::create(builder, loc, acc.getType(), 0);
+    return buildAdd(32, true, acc, emit("kmsda", "", {lhs, rhs}, zero));
   }
   if (op.getLhsUnsigned() && op.getRhsUnsigned())
     return emit("umaqa", "pm4addau.b", {lhs, rhs}, acc);
@@ -80,6 +81,16 @@ Value InstructionBuilder::buildDot(DotOp op, Value acc, Value lhs, Value rhs) {
   if (op.getLhsUnsigned())
     std::swap(lhs, rhs);
   return emit("smaqa.su", "pm4addasu.b", {lhs, rhs}, acc);
+}
+
+Value InstructionBuilder::buildSad(Value acc, Value lhs, Value rhs) {
+  // The instruction reads all of both registers.
+  Type word = builder.getIntegerType(target.xlen);
+  if (lhs.getType() != word) {
+    lhs = LLVM::ZExtOp::create(builder, loc, word, lhs);
+    rhs = LLVM::ZExtOp::create(builder, loc, word, rhs);
+  }
+  return emit("pbsada", "pabdsumau.b", {lhs, rhs}, acc);
 }
 
 Value InstructionBuilder::buildCombine(unsigned width, Value low, bool lowHalf,
@@ -119,26 +130,29 @@ Value InstructionBuilder::buildMulH(Value lhs, Value rhs) {
 
 FailureOr<Value> InstructionBuilder::build(Operation *op, ValueRange in) {
   unsigned bits = getLaneBits(op->getResult(0));
-  auto saturating = [&](StringRef stem) {
-    return emit("k" + stem + Twine(bits), "ps" + stem + getLaneSuffix(bits),
-                in);
-  };
+  if (std::optional<LaneOp> kind = getLaneOp(op)) {
+    std::string name = getMnemonic(*kind, bits, target);
+    if (name.empty())
+      return op->emitOpError()
+             << "needs " << (target.hasP() ? "an instruction" : "P")
+             << ", which " << target.getISAString() << " lacks";
+    auto amount = op->getAttrOfType<IntegerAttr>("amount");
+    return emit(name, name, in, nullptr, amount ? amount.getInt() : 0);
+  }
+  // Words are compared by their low halves.
   auto extremum = [&](StringRef stem, bool isUnsigned) {
-    unsigned compared = std::min(bits, 16U);
-    return emit((isUnsigned ? "u" : "s") + stem + Twine(compared),
-                "p" + stem + (isUnsigned ? "u" : "") + getLaneSuffix(compared),
-                in);
+    return emit((isUnsigned ? "u" : "s") + stem + "16",
+                "p" + stem + (isUnsigned ? "u.h" : ".h"), in);
   };
 
   Value result =
       TypeSwitch<Operation *, Value>(op)
           .Case([&](AddOp) { return buildAdd(bits, false, in[0], in[1]); })
           .Case([&](SubOp) { return buildAdd(bits, true, in[0], in[1]); })
-          .Case([&](AddSatOp) { return saturating("add"); })
-          .Case([&](SubSatOp) { return saturating("sub"); })
           .Case([&](MinOp min) { return extremum("min", min.getIsUnsigned()); })
           .Case([&](MaxOp max) { return extremum("max", max.getIsUnsigned()); })
           .Case([&](DotOp dot) { return buildDot(dot, in[0], in[1], in[2]); })
+          .Case([&](SadOp) { return buildSad(in[0], in[1], in[2]); })
           .Case([&](CombineOp combine) {
             return buildCombine(combine.getWidth(), in[0], combine.getLowHalf(),
                                 in[1], combine.getHighHalf());

@@ -10,7 +10,7 @@
 namespace rvp {
 
 /// Builds the instructions of one register op, on operands that are already
-/// integers. This is the only code that names instructions of P.
+/// integers. Only this and LaneOps.def name instructions of P.
 class InstructionBuilder {
 public:
   /// `ordered` instructions keep their place among ordered loads and stores.
@@ -25,6 +25,7 @@ public:
 private:
   mlir::Value buildDot(DotOp op, mlir::Value acc, mlir::Value lhs,
                        mlir::Value rhs);
+  mlir::Value buildSad(mlir::Value acc, mlir::Value lhs, mlir::Value rhs);
   mlir::Value buildCombine(unsigned width, mlir::Value low, bool lowHalf,
                            mlir::Value high, bool highHalf);
   mlir::Value buildMulH(mlir::Value lhs, mlir::Value rhs);

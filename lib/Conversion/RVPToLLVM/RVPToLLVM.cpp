@@ -94,10 +94,11 @@ template <typename OpTy>
 struct LowerRegisterOp : Lowering<LowerRegisterOp<OpTy>, OpTy> {
   using Lowering<LowerRegisterOp, OpTy>::Lowering;
 
-  FailureOr<Value> lower(Operation *op, typename OpTy::Adaptor adaptor,
-                         Type type, Rewriter &rewriter) const {
+  FailureOr<Value> lower(Operation *op, typename OpTy::Adaptor adaptor, Type,
+                         Rewriter &rewriter) const {
     const Target &target = this->getTarget();
-    if (type.getIntOrFloatBitWidth() > target.xlen)
+    if (adaptor.getOperands().back().getType().getIntOrFloatBitWidth() >
+        target.xlen)
       return op->emitOpError() << "is wider than a register of RV32";
     auto function = op->getParentOfType<func::FuncOp>();
     bool ordered = function && hasFlag(function, Flag::Kernel);
@@ -257,6 +258,18 @@ struct LowerBitwise : Lowering<LowerBitwise<ArithOp, LLVMOp>, ArithOp> {
   }
 };
 
+struct LowerMultiply : Lowering<LowerMultiply, arith::MulIOp> {
+  using Lowering::Lowering;
+
+  FailureOr<Value> lower(arith::MulIOp op, OpAdaptor adaptor, Type type,
+                         Rewriter &rewriter) const {
+    if (getElementTypeOrSelf(op.getType()) != type)
+      return rewriter.notifyMatchFailure(op, "more than one lane");
+    return Value(LLVM::MulOp::create(rewriter, op.getLoc(), adaptor.getLhs(),
+                                     adaptor.getRhs()));
+  }
+};
+
 struct LowerExtract : Lowering<LowerExtract, vector::ExtractOp> {
   using Lowering::Lowering;
 
@@ -294,6 +307,45 @@ struct LowerBroadcast : Lowering<LowerBroadcast, vector::BroadcastOp> {
     Value wide = LLVM::ZExtOp::create(rewriter, loc, type, lane);
     Value factor = LLVM::ConstantOp::create(rewriter, loc, type, ones);
     return Value(LLVM::MulOp::create(rewriter, loc, wide, factor));
+  }
+};
+
+/// The bits stay as they are.
+template <typename OpTy>
+struct LowerCast : Lowering<LowerCast<OpTy>, OpTy> {
+  using Lowering<LowerCast, OpTy>::Lowering;
+
+  Value lower(OpTy, typename OpTy::Adaptor adaptor, Type, Rewriter &) const {
+    return adaptor.getSource();
+  }
+};
+
+/// A window that starts inside the first of two registers.
+struct LowerShuffle : Lowering<LowerShuffle, vector::ShuffleOp> {
+  using Lowering::Lowering;
+
+  FailureOr<Value> lower(vector::ShuffleOp op, OpAdaptor adaptor, Type type,
+                         Rewriter &rewriter) const {
+    ArrayRef<int64_t> mask = op.getMask();
+    int64_t count = int64_t(mask.size()), first = mask.front();
+    if (op.getType() != op.getV1VectorType() || !type.isInteger() ||
+        op.getType() != op.getV2VectorType() || first <= 0 || first >= count ||
+        !llvm::all_of(llvm::seq(count), [&](int64_t i) {
+          return mask[i] == first + i || mask[i] < 0;
+        }))
+      return rewriter.notifyMatchFailure(op, "not a window");
+    Location loc = op.getLoc();
+    auto bits = [&](int64_t lanes) {
+      return LLVM::ConstantOp::create(
+          rewriter, loc, type, lanes * type.getIntOrFloatBitWidth() / count);
+    };
+    Value low =
+        LLVM::LShrOp::create(rewriter, loc, adaptor.getV1(), bits(first));
+    if (*llvm::max_element(mask) < count)
+      return low;
+    Value high = LLVM::ShlOp::create(rewriter, loc, adaptor.getV2(),
+                                     bits(count - first));
+    return Value(LLVM::OrOp::create(rewriter, loc, low, high));
   }
 };
 
@@ -358,15 +410,19 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
         [&](Operation *op) { return converter.isLegal(op); });
 
     RewritePatternSet patterns(context);
-    patterns.add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers,
-                 LowerLess, LowerMarker, LowerMemory, LowerLoad, LowerStore,
-                 LowerConstant, LowerExtract, LowerBroadcast,
-                 LowerBitwise<arith::AndIOp, LLVM::AndOp>,
-                 LowerBitwise<arith::OrIOp, LLVM::OrOp>,
-                 LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
+    patterns
+        .add<LowerAddress, LowerAdvance, LowerIndex, LowerDiffers, LowerLess,
+             LowerMarker, LowerMemory, LowerLoad, LowerStore, LowerConstant,
+             LowerExtract, LowerBroadcast, LowerShuffle, LowerMultiply,
+             LowerCast<vector::BitCastOp>, LowerCast<vector::ShapeCastOp>,
+             LowerBitwise<arith::AndIOp, LLVM::AndOp>,
+             LowerBitwise<arith::OrIOp, LLVM::OrOp>,
+             LowerBitwise<arith::XOrIOp, LLVM::XOrOp>>(converter, context);
     addRegisterOps<AddOp, SubOp, AddSatOp, SubSatOp, MinOp, MaxOp, MulQOp,
                    MulHOp, MulHAddOp, MulAddOp, RoundingShiftOp, ClipOp, DotOp,
-                   CombineOp>(patterns, converter);
+                   CombineOp, SadOp, HalvingAddOp, HalvingSubOp, AbsDiffOp,
+                   AbsSatOp, MaskEqualOp, MaskLessOp, MulFixedOp, ShiftLeftOp,
+                   ShiftRightOp>(patterns, converter);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
     populateCallOpTypeConversionPattern(patterns, converter);

@@ -5,6 +5,7 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "rvp/Conversion/Passes.h"
+#include "rvp/Conversion/RegisterOps.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 
@@ -85,7 +86,7 @@ struct SelectDot : OpRewritePattern<vector::ContractionOp> {
 };
 
 /// arith.addi %a, %b : vector<4xi8>  =>  rvp.add %a, %b
-template <typename ArithOp, typename LaneOp>
+template <typename ArithOp, typename RegisterOp>
 struct SelectLanes : OpRewritePattern<ArithOp> {
   using OpRewritePattern<ArithOp>::OpRewritePattern;
 
@@ -93,15 +94,35 @@ struct SelectLanes : OpRewritePattern<ArithOp> {
                                 PatternRewriter &rewriter) const override {
     if (!isRegisterVector(op.getType()))
       return rewriter.notifyMatchFailure(op, "not one register wide");
-    if constexpr (llvm::is_one_of<LaneOp, MinOp, MaxOp>::value) {
+    if constexpr (llvm::is_one_of<RegisterOp, MinOp, MaxOp>::value) {
       if (getElementTypeOrSelf(op.getType()).getIntOrFloatBitWidth() > 16)
         return rewriter.notifyMatchFailure(op, "lanes are too wide");
-      rewriter.replaceOpWithNewOp<LaneOp>(
+      rewriter.replaceOpWithNewOp<RegisterOp>(
           op, op.getLhs(), op.getRhs(),
           isa<arith::MinUIOp, arith::MaxUIOp>(op));
     } else {
-      rewriter.replaceOpWithNewOp<LaneOp>(op, op.getLhs(), op.getRhs());
+      rewriter.replaceOpWithNewOp<RegisterOp>(op, op.getLhs(), op.getRhs());
     }
+    return success();
+  }
+};
+
+/// arith.shrsi %a, dense<3> : vector<2xi16>  =>  rvp.shift_right %a, 3
+template <typename ArithOp, LaneOp Kind>
+struct SelectShift : OpRewritePattern<ArithOp> {
+  using OpRewritePattern<ArithOp>::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(ArithOp op,
+                                PatternRewriter &rewriter) const override {
+    APInt amount;
+    if (!isRegisterVector(op.getType()) ||
+        !matchPattern(op.getRhs(), m_ConstantInt(&amount)))
+      return rewriter.notifyMatchFailure(op, "not a register by a constant");
+    unsigned bits = amount.getBitWidth();
+    if ((bits != 8 && bits != 16) || amount.isZero() || amount.uge(bits))
+      return rewriter.notifyMatchFailure(op, "no such shift of such lanes");
+    rewriter.replaceOp(op, createLaneOp(rewriter, op.getLoc(), Kind,
+                                        op.getLhs(), amount.getZExtValue()));
     return success();
   }
 };
@@ -188,6 +209,8 @@ void rvp::populateVectorToRVPPatterns(RewritePatternSet &patterns) {
       SelectClip<arith::MaxSIOp, arith::MinSIOp>,
       SelectLanes<arith::AddIOp, AddOp>, SelectLanes<arith::SubIOp, SubOp>,
       SelectLanes<arith::MinSIOp, MinOp>, SelectLanes<arith::MinUIOp, MinOp>,
-      SelectLanes<arith::MaxSIOp, MaxOp>, SelectLanes<arith::MaxUIOp, MaxOp>>(
-      patterns.getContext());
+      SelectLanes<arith::MaxSIOp, MaxOp>, SelectLanes<arith::MaxUIOp, MaxOp>,
+      SelectShift<arith::ShLIOp, LaneOp::ShiftLeft>,
+      SelectShift<arith::ShRSIOp, LaneOp::ShiftRight>,
+      SelectShift<arith::ShRUIOp, LaneOp::ShiftRightU>>(patterns.getContext());
 }

@@ -115,6 +115,14 @@ void CallInliner::inlineCalls(func::FuncOp function) {
 }
 
 FailureOr<func::FuncOp> rvp::isolateEntry(ModuleOp module, StringRef name) {
+  // A transform script has done its work, or was never to run here.
+  constexpr StringLiteral kHoldsScript = "transform.with_named_sequence";
+  module->removeAttr(kHoldsScript);
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (op.getName().getDialectNamespace() == "transform" ||
+        (isa<ModuleOp>(op) && op.hasAttr(kHoldsScript) &&
+         cast<ModuleOp>(op).getOps<func::FuncOp>().empty()))
+      op.erase();
   FailureOr<func::FuncOp> entry = chooseEntry(module, name);
   if (failed(entry) || failed(CallInliner(module).run(*entry)))
     return failure();

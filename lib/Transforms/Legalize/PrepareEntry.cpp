@@ -2,11 +2,17 @@
 
 #include "PrepareEntry.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/Passes.h"
+#include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Legalize/Passes.h"
 
 namespace rvp {
@@ -88,14 +94,26 @@ struct PrepareEntry : rvp::impl::PrepareEntryBase<PrepareEntry> {
     FailureOr<func::FuncOp> function = isolateEntry(module, entry);
     if (failed(function))
       return signalPassFailure();
+    // An importer's loops are there to save memory or code.
+    DenseSet<Location> imported;
+    function->walk([&](scf::ForOp loop) {
+      if (getLayerName(loop.getLoc()))
+        imported.insert(loop.getLoc());
+    });
+    Refusals refusals(*function);
+    if (failed(raiseToTensors(*function, refusals))) {
+      (void)refusals.report();
+      return signalPassFailure();
+    }
     nameLayers(*function);
     nameEdges(*function);
 
-    Refusals refusals(*function);
     makeConstantsDense(module, refusals);
     stripQuantizedTypes(*function);
     if (failed(inferShapes(*function)))
       return signalPassFailure();
+    raiseLoops(*function, imported);
+    nameLayers(*function);
     checkSupported(*function, refusals);
     if (failed(refusals.report()))
       signalPassFailure();

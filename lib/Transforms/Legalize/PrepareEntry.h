@@ -4,6 +4,7 @@
 #define RVP_LIB_TRANSFORMS_LEGALIZE_PREPAREENTRY_H
 
 #include "Refusals.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace rvp {
@@ -12,6 +13,21 @@ namespace rvp {
 /// An empty name stands for `main`, or else for the only public function.
 mlir::FailureOr<mlir::func::FuncOp> isolateEntry(mlir::ModuleOp module,
                                                  llvm::StringRef name);
+
+/// Replaces buffers and vectors by tensors, and other loops by `scf.for`.
+mlir::LogicalResult raiseToTensors(mlir::func::FuncOp function,
+                                   Refusals &refusals);
+/// An argument that is written becomes a result.
+mlir::LogicalResult debufferize(mlir::func::FuncOp function,
+                                Refusals &refusals);
+/// Returns whether there were vectors to replace.
+bool devectorize(mlir::func::FuncOp function);
+/// Untiles all loops that allow it, but for those at the locations `kept`, and
+/// gives the tiles of the others fixed sizes.
+void raiseLoops(mlir::func::FuncOp function,
+                const llvm::DenseSet<mlir::Location> &kept);
+/// Replaces `loop`, which holds no other, by ops on whole tensors.
+mlir::LogicalResult untile(mlir::RewriterBase &rewriter, mlir::scf::ForOp loop);
 
 /// Makes each op that is not yet part of a layer part of one.
 void nameLayers(mlir::func::FuncOp function);

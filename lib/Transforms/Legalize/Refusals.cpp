@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "rvp/Conversion/RegisterOps.h"
 #include "rvp/Dialect/RVP/Layers.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,6 +15,7 @@ using namespace rvp;
 using llvm::formatv;
 
 constexpr int64_t kMaxRank = 12;
+constexpr int64_t kMaxLanes = 256;
 constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
 
 void Refusals::add(Operation *op, const Twine &cause) {
@@ -58,6 +61,10 @@ static bool isSupportedScalar(Type type) {
 static std::string checkType(Type type) {
   if (isa<tosa::shapeType>(type))
     return "";
+  // The vectors that are left are values in scalar code.
+  if (auto vector = dyn_cast<VectorType>(type);
+      vector && !vector.isScalable() && vector.getNumElements() <= kMaxLanes)
+    type = vector.getElementType();
   auto tensor = dyn_cast<TensorType>(type);
   Type element = tensor ? tensor.getElementType() : type;
   if (!isSupportedScalar(element))
@@ -97,7 +104,11 @@ static std::string checkOp(Operation *op) {
     return formatv("the control flow of {0} is not supported; unroll it, or "
                    "compile its body and call that in a loop",
                    name);
-  if (isa<func::ReturnOp, UnrealizedConversionCastOp>(op) ||
+  if (isa<func::ReturnOp, UnrealizedConversionCastOp, RequantizeOp>(op) ||
+      isRegisterOp(op) ||
+      isa<vector::BitCastOp, vector::BroadcastOp, vector::ExtractOp,
+          vector::FromElementsOp, vector::InsertOp, vector::ReductionOp,
+          vector::ShapeCastOp, vector::ShuffleOp, vector::ToElementsOp>(op) ||
       name == "affine.apply" || name == "bufferization.alloc_tensor" ||
       name == "bufferization.materialize_in_destination")
     return "";
@@ -130,5 +141,7 @@ void rvp::checkSupported(func::FuncOp function, Refusals &refusals) {
   });
   checkEdges("output", function.getResultTypes());
   if (function.getNumResults() == 0)
-    refusals.add("outputs", "the function returns nothing; return a tensor");
+    refusals.add(
+        "outputs",
+        "the function returns nothing; return a tensor, or write a buffer");
 }

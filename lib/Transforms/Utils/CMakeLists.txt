@@ -1,4 +1,5 @@
 rvp_add_library(RVPTransformUtils USES_MLIR
+  Generics.cpp
   ScalarCode.cpp
   TensorOps.cpp
 

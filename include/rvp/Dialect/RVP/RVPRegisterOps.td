@@ -33,17 +33,84 @@ def RVP_SubOp : RVP_LaneOp<"sub", RVP_Register> {
   let summary = "wrapping subtract of each lane";
 }
 
-def RVP_AddSatOp : RVP_LaneOp<"add_sat", RVP_NarrowLanes> {
-  let summary = "signed saturating add of each lane";
+class RVP_EitherSignOp<string mnemonic, Type type = RVP_NarrowLanes>
+    : RVP_LaneOp<mnemonic, type, (ins UnitAttr:$isUnsigned),
+                 "(`unsigned` $isUnsigned^)? ">;
+
+def RVP_AddSatOp : RVP_EitherSignOp<"add_sat"> {
+  let summary = "saturating add of each lane";
 }
 
-def RVP_SubSatOp : RVP_LaneOp<"sub_sat", RVP_NarrowLanes> {
-  let summary = "signed saturating subtract of each lane";
+def RVP_SubSatOp : RVP_EitherSignOp<"sub_sat"> {
+  let summary = "saturating subtract of each lane";
+}
+
+def RVP_HalvingAddOp : RVP_EitherSignOp<"halving_add"> {
+  let summary = "`(lhs + rhs) >> 1` of each lane, without overflow";
+}
+
+def RVP_HalvingSubOp : RVP_EitherSignOp<"halving_sub"> {
+  let summary = "`(lhs - rhs) >> 1` of each lane, without overflow";
+}
+
+def RVP_AbsDiffOp : RVP_EitherSignOp<"abs_diff"> {
+  let summary = "`|lhs - rhs|` of each lane, as an unsigned number";
+}
+
+def RVP_MaskEqualOp : RVP_LaneOp<"mask_equal", RVP_NarrowLanes> {
+  let summary = "all ones in each lane where `lhs == rhs`, and otherwise 0";
+}
+
+def RVP_MaskLessOp : RVP_EitherSignOp<"mask_less"> {
+  let summary = "all ones in each lane where `lhs < rhs`, and otherwise 0";
+}
+
+def RVP_MulFixedOp : RVP_LaneOp<"mul_fixed", RVP_NarrowLanes,
+                                (ins UnitAttr:$round), "(`round` $round^)? "> {
+  let summary = "Q7 or Q15 multiply of each lane";
+  let description = [{
+    On halfwords, `lhs * rhs >> 15`, or with `round`, `(lhs * rhs + 2^14) >> 15`.
+    The one product that does not fit, of the least number by itself, saturates.
+
+    ```mlir
+    %y = rvp.mul_fixed %x, %gain : vector<2xi16>
+    ```
+  }];
+}
+
+def RVP_AbsSatOp : RVP_Op<"abs_sat", [Pure, SameOperandsAndResultType]> {
+  let summary = "saturating absolute value of each signed lane";
+  let arguments = (ins RVP_NarrowLanes:$input);
+  let results = (outs RVP_NarrowLanes:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
+class RVP_ShiftOp<string mnemonic, Type type, dag attributes = (ins),
+                  string keywords = "">
+    : RVP_Op<mnemonic, [Pure, SameOperandsAndResultType,
+        PredOpTrait<"the amount is less than the bits of a lane", CPred<
+          "getAmount() < ::mlir::getElementTypeOrSelf(getType())"
+          ".getIntOrFloatBitWidth()">>]> {
+  let arguments = !con((ins type:$input,
+      ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<31>]>:$amount),
+      attributes);
+  let results = (outs type:$result);
+  let assemblyFormat =
+      keywords # "$input `,` $amount attr-dict `:` type($result)";
+}
+
+def RVP_ShiftLeftOp : RVP_ShiftOp<"shift_left", RVP_NarrowLanes,
+    (ins UnitAttr:$saturate), "(`saturate` $saturate^)? "> {
+  let summary = "left shift of each lane, which wraps or saturates as signed";
+}
+
+def RVP_ShiftRightOp : RVP_ShiftOp<"shift_right", RVP_NarrowLanes,
+    (ins UnitAttr:$isUnsigned), "(`unsigned` $isUnsigned^)? "> {
+  let summary = "arithmetic or logical right shift of each lane";
 }
 
 class RVP_ExtremumOp<string mnemonic>
-    : RVP_LaneOp<mnemonic, AnyTypeOf<[RVP_NarrowLanes, RVP_Words]>,
-                 (ins UnitAttr:$isUnsigned), "(`unsigned` $isUnsigned^)? "> {
+    : RVP_EitherSignOp<mnemonic, AnyTypeOf<[RVP_NarrowLanes, RVP_Words]>> {
   let description = [{
     Words must be between 0 and 32767, because RV32 cores with P 0.9 compare
     nothing wider than a halfword.
@@ -107,8 +174,8 @@ def RVP_LessOp : RVP_LaneOp<"less", I32> {
 }
 
 def RVP_RoundingShiftOp
-    : RVP_Op<"rounding_shift", [Pure, SameOperandsAndResultType]> {
-  let summary = "arithmetic right shift of each word, ties upward";
+    : RVP_ShiftOp<"rounding_shift", AnyTypeOf<[RVP_NarrowLanes, RVP_Words]>> {
+  let summary = "arithmetic right shift of each lane, ties upward";
   let description = [{
     `(input + 2^(amount - 1)) >> amount`, without overflow.
 
@@ -116,10 +183,6 @@ def RVP_RoundingShiftOp
     %y = rvp.rounding_shift %h, 7 : i32
     ```
   }];
-  let arguments = (ins RVP_Words:$input,
-      ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<31>]>:$amount);
-  let results = (outs RVP_Words:$result);
-  let assemblyFormat = "$input `,` $amount attr-dict `:` type($result)";
 }
 
 def RVP_ClipOp : RVP_Op<"clip", [Pure, SameOperandsAndResultType]> {
@@ -160,6 +223,22 @@ def RVP_DotOp : RVP_Op<"dot", [Pure, AllTypesMatch<["acc", "result"]>,
     $acc `,` $lhs `,` $rhs attr-dict `:` type($lhs) `,` type($result)
   }];
   let hasVerifier = 1;
+}
+
+def RVP_SadOp : RVP_Op<"sad", [Pure, AllTypesMatch<["acc", "result"]>,
+                               AllTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "add the absolute differences of all unsigned bytes to a word";
+  let description = [{
+    The sum wraps.
+
+    ```mlir
+    %sum = rvp.sad %acc, %a, %b : vector<4xi8>
+    ```
+  }];
+  let arguments = (ins I32:$acc, RVP_RegisterOf<[I8]>:$lhs,
+                       RVP_RegisterOf<[I8]>:$rhs);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$acc `,` $lhs `,` $rhs attr-dict `:` type($lhs)";
 }
 
 def RVP_CombineOp : RVP_Op<"combine", [Pure, SameOperandsAndResultType]> {

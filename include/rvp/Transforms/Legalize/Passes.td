@@ -9,7 +9,9 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
   let summary = "Leave one checked function with static shapes";
   let description = [{
     Chooses the entry function, inlines what it calls and erases the other
-    functions. A leading dimension of unknown size becomes 1, and shapes are
+    functions and any transform script. Buffers become tensors, and ops on
+    vectors become generics. A loop that only walks over tiles becomes the ops
+    that were tiled. A leading dimension of unknown size becomes 1, and shapes are
     inferred again. `dense_resource` constants become dense ones, quantized
     types become their storage types, and unsigned arguments and results get
     `rvp.unsigned`.
@@ -26,9 +28,15 @@ def PrepareEntry : Pass<"rvp-prepare-entry", "mlir::ModuleOp"> {
     Option<"entry", "entry", "std::string", "",
            "The function to compile; by default `main`, or the only public one">
   ];
-  let dependentDialects = ["mlir::arith::ArithDialect",
+  let dependentDialects = ["rvp::RVPDialect", "mlir::affine::AffineDialect",
+                           "mlir::arith::ArithDialect",
+                           "mlir::linalg::LinalgDialect",
+                           "mlir::math::MathDialect",
+                           "mlir::ml_program::MLProgramDialect",
+                           "mlir::scf::SCFDialect",
                            "mlir::tensor::TensorDialect",
-                           "mlir::tosa::TosaDialect"];
+                           "mlir::tosa::TosaDialect",
+                           "mlir::vector::VectorDialect"];
 }
 
 def MarkLayers : Pass<"rvp-mark-layers", "mlir::func::FuncOp"> {
@@ -87,6 +95,16 @@ def Generalize : Pass<"rvp-generalize", "mlir::func::FuncOp"> {
                            "mlir::linalg::LinalgDialect",
                            "mlir::math::MathDialect",
                            "mlir::tensor::TensorDialect"];
+}
+
+def RaiseRescales : Pass<"rvp-raise-rescales", "mlir::func::FuncOp"> {
+  let summary = "Find rescales that are spelled out in 64-bit arithmetic";
+  let description = [{
+    A product by a constant multiplier that is rounded and shifted, as
+    `tosa-to-arith` leaves it, becomes `rvp.requantize`. The rounding term is
+    checked for every shift that can occur.
+  }];
+  let dependentDialects = ["rvp::RVPDialect"];
 }
 
 def ClampIndices : Pass<"rvp-clamp-indices", "mlir::func::FuncOp"> {

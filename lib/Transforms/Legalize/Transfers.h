@@ -1,0 +1,23 @@
+//===- Transfers.h - Vector transfers as slices -----------------*- C++ -*-===//
+
+#ifndef RVP_LIB_TRANSFORMS_LEGALIZE_TRANSFERS_H
+#define RVP_LIB_TRANSFORMS_LEGALIZE_TRANSFERS_H
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace rvp {
+
+/// Whether all that `op` covers is promised or proved to lie in its tensor.
+bool isInsideTensor(mlir::VectorTransferOpInterface op);
+
+/// Returns what `op` reads, as a tensor. `mask` is a tensor or null.
+mlir::Value readTransfer(mlir::ImplicitLocOpBuilder &builder,
+                         mlir::vector::TransferReadOp op, mlir::Value mask);
+/// Returns the result of `op`, which is to write the tensor `value`.
+mlir::Value writeTransfer(mlir::ImplicitLocOpBuilder &builder,
+                          mlir::vector::TransferWriteOp op, mlir::Value value,
+                          mlir::Value mask);
+
+} // namespace rvp
+
+#endif // RVP_LIB_TRANSFORMS_LEGALIZE_TRANSFERS_H
