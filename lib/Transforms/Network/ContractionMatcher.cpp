@@ -2,6 +2,8 @@
 
 #include "ContractionMatcher.h"
 
+#include "ContractionLoops.h"
+#include "ContractionRewrites.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/ConstantData.h"
@@ -71,13 +73,19 @@ static std::optional<Factor> matchFactor(linalg::GenericOp op, Value value) {
   return mayWrap || !llvm::isInt<18>(factor->zeroPoint) ? std::nullopt : factor;
 }
 
-/// Returns what the body adds to the accumulator.
-static Value getTerm(linalg::GenericOp op) {
-  if (op.getNumDpsInits() != 1 || op.getNumResults() != 1)
+Value rvp::getTerm(linalg::GenericOp op, bool allowsExtremum) {
+  if (op.getNumDpsInits() != 1 || op.getNumResults() != 1 ||
+      op.hasIndexSemantics() || op.hasDynamicShape() ||
+      llvm::is_contained(op.getStaticLoopRanges(), 0) ||
+      llvm::any_of(*op.getBody(), std::mem_fn(&Operation::getNumRegions)))
     return nullptr;
   Value acc = op.getRegionOutputArgs().front();
   Operation *sum = op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
-  if (!isa_and_present<arith::AddIOp>(sum) || !acc.getType().isInteger() ||
+  bool combines =
+      isa_and_present<arith::AddIOp>(sum) ||
+      (allowsExtremum && isa_and_present<arith::MinSIOp, arith::MinUIOp,
+                                         arith::MaxSIOp, arith::MaxUIOp>(sum));
+  if (!combines || !acc.getType().isInteger() || !getWordWidth(acc.getType()) ||
       !acc.hasOneUse() || *acc.user_begin() != sum)
     return nullptr;
   return sum->getOperand(sum->getOperand(0) == acc);
@@ -89,9 +97,11 @@ static bool matchTerm(linalg::GenericOp op, Value term,
     match.input = *factor;
     return true;
   }
-  auto widening = term.getDefiningOp<arith::ExtSIOp>();
-  auto product =
-      (widening ? widening.getIn() : term).getDefiningOp<arith::MulIOp>();
+  Operation *widening = term.getDefiningOp();
+  if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(widening))
+    widening = nullptr;
+  auto product = (widening ? widening->getOperand(0) : term)
+                     .getDefiningOp<arith::MulIOp>();
   std::optional<Factor> input =
       product ? matchFactor(op, product.getLhs()) : std::nullopt;
   if (!input)
@@ -105,8 +115,11 @@ static bool matchTerm(linalg::GenericOp op, Value term,
   int64_t most = getRange(*input).getMagnitude() *
                  (match.filter ? getRange(*match.filter).getMagnitude()
                                : std::abs(match.weight));
-  return !widening ||
-         llvm::isIntN(product.getType().getIntOrFloatBitWidth(), most);
+  unsigned bits = product.getType().getIntOrFloatBitWidth();
+  if (isa_and_present<arith::ExtUIOp>(widening))
+    return llvm::isUIntN(bits, most) && getRange(*input).min >= 0 &&
+           (match.filter ? getRange(*match.filter).min : match.weight) >= 0;
+  return !widening || llvm::isIntN(bits, most);
 }
 
 //===----------------------------------------------------------------------===//
@@ -126,9 +139,9 @@ struct InputDim {
 
 class MapMatcher {
 public:
-  MapMatcher(linalg::GenericOp op, ContractionMatch &match)
-      : op(op), match(match), extents(op.getStaticLoopRanges()),
-        roles(op.getNumLoops()) {}
+  MapMatcher(const ContractionLoops &loops, ContractionMatch &match)
+      : loops(loops), match(match), extents(loops.extents),
+        roles(extents.size()) {}
 
   bool run(bool absorbPads);
 
@@ -138,18 +151,16 @@ private:
   bool assignRoles();
   bool assign(std::optional<unsigned> loop, Role role);
   bool assignWindow(InputDim &dim, unsigned index);
-  bool uses(OpOperand *operand, unsigned loop) {
-    return extents[loop] > 1 &&
-           op.getMatchingIndexingMap(operand).isFunctionOfDim(loop);
+  bool uses(AffineMap map, unsigned loop) {
+    return extents[loop] > 1 && map.isFunctionOfDim(loop);
   }
   bool inFilter(unsigned loop) {
-    return match.filter && uses(match.filter->operand, loop);
+    return match.filter && uses(loops.filter, loop);
   }
-  /// Rewrites the map of `operand` from loops to `coordinates`.
-  std::optional<AffineMap> translate(OpOperand *operand,
-                                     ArrayRef<Role> coordinates);
+  /// Rewrites `map` from loops to `coordinates`.
+  AffineMap translate(AffineMap map, ArrayRef<Role> coordinates);
 
-  linalg::GenericOp op;
+  const ContractionLoops &loops;
   ContractionMatch &match;
   SmallVector<int64_t> extents;
   SmallVector<std::optional<Role>> roles;
@@ -160,10 +171,8 @@ private:
 } // namespace
 
 bool MapMatcher::readInput() {
-  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
   SmallVector<bool> seen(extents.size());
-  for (AffineExpr expr :
-       op.getMatchingIndexingMap(match.input.operand).getResults()) {
+  for (AffineExpr expr : loops.input.getResults()) {
     std::optional<LinearForm> form = getLinearForm(expr, extents.size());
     if (!form)
       return false;
@@ -172,16 +181,15 @@ bool MapMatcher::readInput() {
       if (stride == 0 || extents[loop] == 1)
         continue;
       std::optional<unsigned> &slot =
-          iterators[loop] == utils::IteratorType::parallel ? dim.parallel
-                                                           : dim.reduction;
+          loops.isParallel[loop] ? dim.parallel : dim.reduction;
       if (stride < 0 || slot || std::exchange(seen[loop], true))
         return false;
       slot = loop;
     }
   }
   for (auto [loop, extent] : llvm::enumerate(extents)) {
-    bool isParallel = iterators[loop] == utils::IteratorType::parallel;
-    if (extent > 1 && uses(op.getDpsInitOperand(0), loop) != isParallel)
+    bool isParallel = loops.isParallel[loop];
+    if (extent > 1 && uses(loops.output, loop) != isParallel)
       return false;
     if (extent > 1 && !seen[loop] &&
         !(isParallel && inFilter(loop) && assign(loop, O)))
@@ -209,6 +217,7 @@ void MapMatcher::readPads() {
     }
     match.pads.insert(match.pads.begin(), pad);
     match.source = pad.getSource();
+    match.sourceShape = llvm::to_vector(pad.getSourceType().getShape());
   }
 }
 
@@ -231,8 +240,7 @@ bool MapMatcher::assignWindow(InputDim &dim, unsigned index) {
   Window &window = match.windows[index];
   window.outputs = match.sizes[Y + index];
   window.taps = match.sizes[KY + index];
-  window.inputs =
-      cast<ShapedType>(match.source.getType()).getDimSize(&dim - dims.data());
+  window.inputs = match.sourceShape[&dim - dims.data()];
   window.stride = dim.parallel ? dim.form.strides[*dim.parallel] : 1;
   window.dilation = dim.reduction ? dim.form.strides[*dim.reduction] : 1;
   window.padding = dim.before - dim.form.offset;
@@ -267,6 +275,13 @@ bool MapMatcher::assignRoles() {
     if (dim.reduction && !dim.parallel && !isPadded(dim) &&
         !assign(dim.reduction, C))
       windows.push_back(&dim);
+  // The rows of a third window overlap, as batches may.
+  if (InputDim *third = windows.size() == 3 ? windows.front() : nullptr;
+      third && !isPadded(*third) && !llvm::is_contained(roles, C)) {
+    assign(third->parallel, N);
+    assign(third->reduction, C);
+    windows.erase(windows.begin());
+  }
   for (InputDim *dim : pixels) {
     if (windows.size() < 2)
       windows.push_back(dim);
@@ -280,34 +295,29 @@ bool MapMatcher::assignRoles() {
          });
 }
 
-std::optional<AffineMap> MapMatcher::translate(OpOperand *operand,
-                                               ArrayRef<Role> coordinates) {
-  MLIRContext *context = op.getContext();
-  AffineMap map = op.getMatchingIndexingMap(operand);
-  if (!llvm::all_of(map.getResults(), [&](AffineExpr expr) {
-        return getLinearForm(expr, extents.size());
-      }))
-    return std::nullopt;
-  SmallVector<AffineExpr> loops;
+AffineMap MapMatcher::translate(AffineMap map, ArrayRef<Role> coordinates) {
+  MLIRContext *context = map.getContext();
+  SmallVector<AffineExpr> replacements;
   for (std::optional<Role> role : roles) {
     const Role *position = llvm::find(coordinates, role);
-    loops.push_back(
+    replacements.push_back(
         position == coordinates.end()
             ? getAffineConstantExpr(0, context)
             : getAffineDimExpr(position - coordinates.begin(), context));
   }
-  return map.replaceDimsAndSymbols(loops, {}, coordinates.size(), 0);
+  return map.replaceDimsAndSymbols(replacements, {}, coordinates.size(), 0);
 }
 
 bool MapMatcher::run(bool absorbPads) {
-  match.source = match.input.operand->get();
+  match.source = loops.source;
+  match.sourceShape = loops.shape;
+  match.gathers = loops.absorbed;
   if (!readInput())
     return false;
-  if (absorbPads)
+  if (absorbPads && cast<ShapedType>(match.source.getType()).getShape() ==
+                        ArrayRef(loops.shape))
     readPads();
-  if (!assignRoles() ||
-      !op.getMatchingIndexingMap(op.getDpsInitOperand(0))
-           .isProjectedPermutation(/*allowZeroInResults=*/true))
+  if (!assignRoles())
     return false;
   auto [rows, columns] = match.windows;
   auto countKinds = [](const Window &window) {
@@ -316,31 +326,61 @@ bool MapMatcher::run(bool absorbPads) {
   if (countKinds(rows) * countKinds(columns) >
       kMaxEdgeTaps / std::max(rows.taps, columns.taps))
     return false;
-  if (match.filter) {
-    std::optional<AffineMap> map =
-        translate(match.filter->operand, {G, O, KY, KX, C});
-    if (!map)
-      return false;
-    match.filterMap = *map;
-  }
-  match.outputMap = *translate(op.getDpsInitOperand(0), {N, Y, X, G, O});
+  if (match.filter)
+    match.filterMap = translate(loops.filter, {G, O, KY, KX, C});
+  match.outputMap = translate(loops.output, {N, Y, X, G, O});
 
   // A window's stride and offset are attributes, not part of the map.
+  MLIRContext *context = match.source.getContext();
   SmallVector<AffineExpr> results(
-      translate(match.input.operand, {N, Y, X, G, C})->getResults());
+      translate(loops.input, {N, Y, X, G, C}).getResults());
   for (auto [index, dim] : llvm::enumerate(windowDims))
     if (dim)
-      results[dim - dims.data()] = getAffineDimExpr(Y + index, op.getContext());
-  match.inputMap = AffineMap::get(5, 0, results, op.getContext());
+      results[dim - dims.data()] = getAffineDimExpr(Y + index, context);
+  match.inputMap = AffineMap::get(5, 0, results, context);
   return true;
+}
+
+/// Whether the position that `map` gives in a filter is a sum of one term for
+/// each loop, and a linear one unless the filter `isConstant`.
+static bool isSeparable(AffineMap map, bool isConstant) {
+  return llvm::all_of(map.getResults(), [&](AffineExpr expr) {
+    auto usesLoop = [&](unsigned loop) { return expr.isFunctionOfDim(loop); };
+    return getLinearForm(expr, map.getNumDims()) ||
+           (isConstant &&
+            llvm::count_if(llvm::seq(map.getNumDims()), usesLoop) == 1);
+  });
+}
+
+/// Matches the loops of `op` as they are, or else cut anew.
+static std::optional<ContractionMatch>
+matchLoops(linalg::GenericOp op, const ContractionMatch &product) {
+  OpOperand *filter = product.filter ? product.filter->operand : nullptr;
+  bool isDynamic = filter && !ConstantReader::get(filter->get());
+  const ContractionLoops written(op, product.input.operand, filter);
+  if (!written.output.isProjectedPermutation(/*allowZeroInResults=*/true) ||
+      (filter && !isSeparable(written.filter, !isDynamic)))
+    return std::nullopt;
+  for (bool skipsGather : {true, false}) {
+    ContractionLoops loops = written;
+    if ((skipsGather && !loops.skipGather()) || !loops.linearize() ||
+        (filter && !isSeparable(loops.filter, !isDynamic)))
+      continue;
+    do {
+      for (bool absorbPads : {!isDynamic, false}) {
+        ContractionMatch match = product;
+        if (MapMatcher(loops, match).run(absorbPads))
+          return match;
+      }
+    } while (!isDynamic && loops.mergeLastReductions());
+  }
+  return std::nullopt;
 }
 
 std::optional<ContractionMatch> rvp::matchContraction(linalg::GenericOp op,
                                                       std::string &reason) {
   Value term = getTerm(op);
-  if (!term || op.hasIndexSemantics() || op.hasDynamicShape() ||
-      term.getType().getIntOrFloatBitWidth() > 64 ||
-      llvm::is_contained(op.getStaticLoopRanges(), 0))
+  if (!term)
     return std::nullopt;
   ContractionMatch product;
   if (!matchTerm(op, term, product)) {
@@ -365,12 +405,12 @@ std::optional<ContractionMatch> rvp::matchContraction(linalg::GenericOp op,
     choices.insert(isBetter ? choices.begin() : choices.end(), product);
   }
   for (const ContractionMatch &choice : choices) {
-    bool isDynamic = choice.filter && getRank(*choice.filter) != 0;
-    for (bool absorbPads : {!isDynamic, false}) {
-      ContractionMatch match = choice;
-      if (MapMatcher(op, match).run(absorbPads))
-        return match;
-    }
+    // A constant gains more from being packed than loops cost to regroup.
+    if (&choice != choices.begin() && getRank(*choices.front().filter) == 0 &&
+        canRegroup(op))
+      break;
+    if (std::optional<ContractionMatch> match = matchLoops(op, choice))
+      return match;
   }
   reason = kOtherLoopsReason;
   return std::nullopt;

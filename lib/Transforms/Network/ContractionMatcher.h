@@ -24,18 +24,26 @@ struct ContractionMatch {
 
   /// The input before any padding, the pads, and the value that they add.
   mlir::Value source;
+  /// The shape in which `inputMap` indexes it, and the gathers that it skips.
+  llvm::SmallVector<int64_t> sourceShape;
+  llvm::SmallVector<mlir::Operation *> gathers;
   llvm::SmallVector<mlir::Operation *> pads;
   int64_t padValue = 0;
 
   /// N, Y, X, G, O, KY, KX, C.
   std::array<int64_t, 8> sizes{1, 1, 1, 1, 1, 1, 1, 1};
   std::array<Window, 2> windows;
+  /// The map of a constant filter may divide each coordinate on its own.
   mlir::AffineMap inputMap, filterMap, outputMap;
 };
 
 /// The reason where only the indexing maps do not match.
 constexpr llvm::StringLiteral kOtherLoopsReason =
     "its loops are not those of a convolution or a matrix product";
+
+/// Returns what the body of the integer reduction `op` adds to its result, or
+/// with `allowsExtremum` compares with it; or null.
+mlir::Value getTerm(mlir::linalg::GenericOp op, bool allowsExtremum = false);
 
 /// Matches an integer sum of products, or of elements, whatever the order of
 /// its loops and operands. Otherwise `reason` says why not, unless the op is

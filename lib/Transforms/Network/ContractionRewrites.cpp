@@ -4,6 +4,9 @@
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "rvp/Analysis/ConstantData.h"
+#include "rvp/Transforms/Utils/Generics.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
 using namespace mlir;
@@ -11,6 +14,8 @@ using namespace rvp;
 
 /// Shorter sums spend more on their two 64-bit results than the dots save.
 constexpr int64_t kLeastSplitTaps = 8;
+/// How often each element must be read for a copy of it to pay.
+constexpr int64_t kLeastReuse = 4;
 
 Value rvp::addShifted(RewriterBase &rewriter, Value high, unsigned shift,
                       Value low) {
@@ -49,6 +54,140 @@ linalg::GenericOp rvp::mergeBatches(RewriterBase &rewriter,
     return cast<linalg::GenericOp>(merged->collapsedOp.getOperation());
   }
   return nullptr;
+}
+
+namespace {
+enum Group : uint8_t { Batch, Rows, Columns, Depth, NumGroups };
+
+/// The loops of a product, by the operands that they index.
+struct Groups {
+  static std::optional<Groups> get(linalg::GenericOp op);
+  int64_t getSize(Group group) const {
+    int64_t size = 1;
+    for (unsigned loop : loops[group])
+      size *= extents[loop];
+    return size;
+  }
+
+  SmallVector<OpOperand *, 2> factors;
+  SmallVector<int64_t> extents;
+  std::array<SmallVector<unsigned>, NumGroups> loops;
+};
+} // namespace
+
+std::optional<Groups> Groups::get(linalg::GenericOp op) {
+  Groups groups;
+  groups.extents = op.getStaticLoopRanges();
+  for (OpOperand *input : op.getDpsInputOperands())
+    if (op.payloadUsesValueFromOperand(input))
+      groups.factors.push_back(input);
+  if (groups.factors.size() != 2)
+    return std::nullopt;
+  AffineMap lhs = op.getMatchingIndexingMap(groups.factors[0]),
+            rhs = op.getMatchingIndexingMap(groups.factors[1]),
+            output = op.getIndexingMapsArray().back();
+  if (!lhs.isProjectedPermutation() || !rhs.isProjectedPermutation() ||
+      !output.isProjectedPermutation())
+    return std::nullopt;
+  for (unsigned loop : llvm::seq(op.getNumLoops())) {
+    bool inLhs = lhs.isFunctionOfDim(loop), inRhs = rhs.isFunctionOfDim(loop),
+         inOutput = output.isFunctionOfDim(loop);
+    if (inLhs + inRhs + inOutput < 2)
+      return std::nullopt;
+    Group side = inLhs ? Rows : Columns;
+    groups.loops[!inOutput ? Depth : (inLhs && inRhs ? Batch : side)].push_back(
+        loop);
+  }
+  return groups;
+}
+
+bool rvp::canRegroup(linalg::GenericOp op) {
+  std::optional<Groups> groups = Groups::get(op);
+  return groups &&
+         llvm::any_of(groups->loops,
+                      [](auto &all) { return all.size() > 1; }) &&
+         std::max(groups->getSize(Rows), groups->getSize(Columns)) >=
+             kLeastReuse &&
+         groups->getSize(Depth) >= kLeastReuse;
+}
+
+linalg::GenericOp rvp::regroup(RewriterBase &rewriter, linalg::GenericOp op) {
+  Groups groups = *Groups::get(op);
+  MLIRContext *context = op.getContext();
+  Location loc = op.getLoc();
+  rewriter.setInsertionPoint(op);
+  SmallVector<AffineExpr> digits(op.getNumLoops());
+  for (auto [group, loops] : llvm::enumerate(groups.loops)) {
+    AffineExpr rest = rewriter.getAffineDimExpr(group);
+    for (unsigned loop : llvm::reverse(loops)) {
+      digits[loop] = loop == loops.front() ? rest : rest % groups.extents[loop];
+      rest = rest.floorDiv(groups.extents[loop]);
+    }
+  }
+  // The loops of `wanted` in their order, and the sizes of those and of each.
+  auto arrange = [&](ArrayRef<Group> wanted) {
+    SmallVector<unsigned> order;
+    SmallVector<int64_t> merged;
+    for (Group group : wanted) {
+      order.append(groups.loops[group]);
+      merged.push_back(groups.getSize(group));
+    }
+    AffineMap map =
+        AffineMap::getMultiDimMapWithTargets(op.getNumLoops(), order, context);
+    return std::tuple(map, map.compose(groups.extents), merged);
+  };
+  auto copy = [&](OpOperand *operand, ArrayRef<Group> wanted) -> Indexed {
+    AffineMap own = op.getMatchingIndexingMap(operand);
+    // Weights are packed in any order at no cost.
+    if (op.isDpsInput(operand) && ConstantReader::get(operand->get()) &&
+        !ConstantReader::get(
+            groups.factors[operand == groups.factors[0]]->get()))
+      return {operand->get(),
+              own.replaceDimsAndSymbols(digits, {}, NumGroups, 0)};
+    auto [order, shape, merged] = arrange(wanted);
+    Value sorted = createGather(
+        rewriter, loc,
+        {operand->get(),
+         own.compose(inverseAndBroadcastProjectedPermutation(order))},
+        shape);
+    return {createReshape(rewriter, loc, sorted, merged),
+            AffineMap::getMultiDimMapWithTargets(
+                NumGroups, SmallVector<unsigned>(wanted.begin(), wanted.end()),
+                context)};
+  };
+  Indexed lhs = copy(groups.factors[0], {Batch, Rows, Depth});
+  Indexed rhs = copy(groups.factors[1], {Batch, Columns, Depth});
+
+  // The products start from zeros, unless the old start is the same all over.
+  auto [order, shape, merged] = arrange({Batch, Rows, Columns});
+  Value init = op.getDpsInits().front();
+  Type element = getElementTypeOrSelf(init);
+  auto fill = init.getDefiningOp<linalg::GenericOp>();
+  TypedAttr start = rewriter.getZeroAttr(element);
+  bool isUniform = isElementwise(fill) &&
+                   matchPattern(fill.getBody()->getTerminator()->getOperand(0),
+                                m_Constant(&start));
+  Value first = arith::ConstantOp::create(
+      rewriter, loc,
+      DenseElementsAttr::get(RankedTensorType::get(merged, element), start));
+  Value sums = createGeneric(
+      rewriter, loc, {lhs, rhs},
+      {first, rewriter.getMultiDimIdentityMap(NumGroups).dropResult(Depth)},
+      [&](OpBuilder &b, ValueRange in) {
+        SmallVector<Value> elements(op.getBody()->getNumArguments(), in.back());
+        for (auto [factor, value] : llvm::zip(groups.factors, in))
+          elements[factor->getOperandNumber()] = value;
+        return cloneBody(b, op, elements);
+      });
+  Value result =
+      createGather(rewriter, loc,
+                   {createReshape(rewriter, loc, sums, shape),
+                    order.compose(inverseAndBroadcastProjectedPermutation(
+                        op.getIndexingMapsArray().back()))},
+                   getShapeOf(init));
+  rewriter.replaceOp(op, isUniform ? result
+                                   : addShifted(rewriter, result, 0, init));
+  return sums.getDefiningOp<linalg::GenericOp>();
 }
 
 SmallVector<linalg::GenericOp>

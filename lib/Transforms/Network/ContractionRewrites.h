@@ -17,6 +17,14 @@ mlir::Value addShifted(mlir::RewriterBase &rewriter, mlir::Value high,
 mlir::linalg::GenericOp mergeBatches(mlir::RewriterBase &rewriter,
                                      mlir::linalg::GenericOp op);
 
+/// Whether `op` is a product of two operands that each loop indexes plainly,
+/// and that both are read often enough to be worth a copy.
+bool canRegroup(mlir::linalg::GenericOp op);
+/// Replaces such an op, whatever its number of loops, by a batch of matrix
+/// products between copies, and returns that.
+mlir::linalg::GenericOp regroup(mlir::RewriterBase &rewriter,
+                                mlir::linalg::GenericOp op);
+
 /// Two products of halfwords can pass 32 bits. Replaces `op` by one sum for the
 /// high bytes of its filter and one for the low, and returns them; or nothing,
 /// if the filter is not plain halfwords or the sum is too short to gain.

@@ -3,6 +3,7 @@
 #include "ContractionMatcher.h"
 #include "ContractionRewrites.h"
 #include "EpilogueFusion.h"
+#include "FactorRewrites.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -35,22 +36,29 @@ static void setWeights(ConvOp op, const ContractionMatch &match) {
   }
   ConstantReader reader = *ConstantReader::get(match.filter->operand->get());
   Type element = reader.getType().getElementType();
-  auto [origin, strides] = *getLinearForm(
-      match.filterMap, computeStrides(reader.getType().getShape()));
+  // A weight's position is a sum of one term for each coordinate.
+  SmallVector<int64_t> strides = computeStrides(reader.getType().getShape());
+  auto locate = [&](size_t coordinate, int64_t index) {
+    std::array<int64_t, 5> point{};
+    point[coordinate] = index;
+    return linearize(match.filterMap.compose(point), strides);
+  };
+  int64_t origin = locate(0, 0);
+  std::array<SmallVector<int64_t>, 5> terms;
+  for (auto [coordinate, size] : llvm::enumerate(shape))
+    for (int64_t index = 0; index < size; ++index)
+      terms[coordinate].push_back(locate(coordinate, index) - origin);
   int64_t flip =
       match.filter->isUnsigned ? -Interval::of(element, false).min : 0;
 
   ConstantWriter writer(RankedTensorType::get(shape, element));
   int64_t next = 0;
-  for (int64_t g = 0; g < shape[0]; ++g)
-    for (int64_t o = 0; o < shape[1]; ++o)
-      for (int64_t y = 0; y < shape[2]; ++y)
-        for (int64_t x = 0; x < shape[3]; ++x) {
-          int64_t from = origin + g * strides[0] + o * strides[1] +
-                         y * strides[2] + x * strides[3];
-          for (int64_t c = 0, step = strides[4]; c < shape[4]; ++c)
-            writer.set(next++, reader[from + c * step] ^ flip);
-        }
+  for (int64_t g : terms[0])
+    for (int64_t o : terms[1])
+      for (int64_t y : terms[2])
+        for (int64_t x : terms[3])
+          for (int64_t c : terms[4])
+            writer.set(next++, reader[origin + g + o + y + x + c] ^ flip);
   op.setWeightsAttr(cast<DenseIntElementsAttr>(writer.finish()));
   op.setFilterZeroPoint(match.filter->zeroPoint - flip);
 }
@@ -67,7 +75,8 @@ static ConvOp createConv(RewriterBase &rewriter, linalg::GenericOp generic,
 
   bool isDynamic =
       match.filter && !ConstantReader::get(match.filter->operand->get());
-  SmallVector<Value> operands{match.source};
+  SmallVector<Value> operands{
+      createReshape(rewriter, loc, match.source, match.sourceShape)};
   if (isDynamic)
     operands.push_back(match.filter->operand->get());
   operands.push_back(tensor::EmptyOp::create(rewriter, loc, type.getShape(),
@@ -130,21 +139,62 @@ static LogicalResult setBias(RewriterBase &rewriter, ConvOp op,
   return success();
 }
 
+/// Whether `match` is a dot product of whole words that reads each element
+/// once, so that plain loops are done before a filter could be packed.
+static bool isPlainDot(linalg::GenericOp op, const ContractionMatch &match) {
+  if (!match.filter || ConstantReader::get(match.filter->operand->get()))
+    return false;
+  const Factor &lhs = match.input, &rhs = *match.filter;
+  auto type = cast<ShapedType>(lhs.operand->get().getType());
+  return type == rhs.operand->get().getType() && !lhs.zeroPoint &&
+         !rhs.zeroPoint && op.getNumParallelLoops() == 0 &&
+         getElementTypeOrSelf(op.getType(0)).isInteger(32) &&
+         (type.getElementTypeBitWidth() == 8 ||
+          !(lhs.isUnsigned || rhs.isUnsigned)) &&
+         op.getMatchingIndexingMap(lhs.operand).isIdentity() &&
+         op.getMatchingIndexingMap(rhs.operand).isIdentity();
+}
+
+/// Whether `op` is left for `rvp-fold-constants`.
+static bool isConstant(linalg::GenericOp op) {
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    return !op.payloadUsesValueFromOperand(&operand) ||
+           ConstantReader::get(operand.get());
+  });
+}
+
 /// Replaces `generic`, or records on its layer why not.
 static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   auto decline = [&](StringRef reason) {
     if (LayerOp layer = findLayer(generic); layer && !reason.empty())
       layer.setReason(reason);
   };
+  auto retry = [&](const Reductions &rewritten) {
+    for (linalg::GenericOp each : rewritten)
+      if (each && !isConstant(each))
+        formContraction(rewriter, each);
+    return !rewritten.empty() && rewritten.front();
+  };
+  bool reduces = generic.getNumReductionLoops() > 0;
+  if (reduces && (retry(fuseProduct(rewriter, generic)) ||
+                  retry(narrowOperands(rewriter, generic))))
+    return;
   std::string reason;
   std::optional<ContractionMatch> match = matchContraction(generic, reason);
-  if (!match) {
-    linalg::GenericOp merged =
-        reason == kOtherLoopsReason ? mergeBatches(rewriter, generic) : nullptr;
-    if (merged)
-      return formContraction(rewriter, merged);
-    return decline(reason);
+  if (!match && reason == kOtherLoopsReason) {
+    if (!retry({mergeBatches(rewriter, generic)}) &&
+        !(canRegroup(generic) && retry({regroup(rewriter, generic)})))
+      decline(reason);
+    return;
   }
+  if (!match) {
+    if (reduces && !retry(splitZeroPoint(rewriter, generic)) &&
+        !retry(outlineFactor(rewriter, generic)))
+      decline(reason);
+    return;
+  }
+  if (isPlainDot(generic, *match))
+    return;
 
   rewriter.setInsertionPoint(generic);
   ConvOp op = createConv(rewriter, generic, *match);
@@ -167,8 +217,9 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
       formContraction(rewriter, half);
     return;
   }
-  for (Operation *pad : match->pads)
-    recordFusion(pad, op);
+  for (Operation *absorbed :
+       llvm::concat<Operation *>(match->pads, match->gathers))
+    recordFusion(absorbed, op);
   rewriter.replaceOp(generic,
                      start ? Value(op.getResult())
                            : addShifted(rewriter, op.getResult(), 0, init));
@@ -179,6 +230,7 @@ struct FormContractions : rvp::impl::FormContractionsBase<FormContractions> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      // A rewrite erases no op that comes later.
       for (auto generic : collect<linalg::GenericOp>(function))
         formContraction(rewriter, generic);
       // Pads and broadcasts that are now dead must not count as users.
