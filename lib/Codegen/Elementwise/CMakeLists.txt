@@ -1,7 +1,9 @@
 rvp_add_library(RVPElementwiseCodegen USES_MLIR
+  LaneBuilder.cpp
   LoopNest.cpp
   Realign.cpp
   Unrolling.cpp
   Vectorize.cpp
+  Windows.cpp
 
-  LINK RVPAnalysis RVPTransformUtils)
+  LINK RVPAnalysis RVPConversion RVPTransformUtils)

@@ -2,193 +2,67 @@
 
 #include "rvp/Codegen/Elementwise/Vectorize.h"
 
+#include "LaneBuilder.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "rvp/Analysis/IntegerRanges.h"
+#include "rvp/Analysis/ConstantData.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Transforms/Utils/ScalarCode.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
 
 using namespace mlir;
 using namespace rvp;
 
-static bool isBitwiseOp(Operation *op) {
-  return isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op);
-}
-
-static bool isSignedExtremum(Operation *op) {
-  return isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op);
-}
-
-static bool isExtremum(Operation *op) {
-  return isSignedExtremum(op) ||
-         isa_and_nonnull<arith::MinUIOp, arith::MaxUIOp>(op);
-}
-
 bool rvp::isBitwise(const LoopNest &nest) {
-  return llvm::all_of(nest.getBody().without_terminator(), [](Operation &op) {
-    return isBitwiseOp(&op) || isa<arith::ConstantOp>(op);
-  });
+  return llvm::all_of(nest.getBody().without_terminator(),
+                      llvm::IsaPred<arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                                    arith::ConstantOp>);
 }
 
-/// Returns `scalar` in each lane of `word`, an integer or a vector.
-static Value splat(OpBuilder &builder, Location loc, Value scalar, Type word) {
-  if (auto vector = dyn_cast<VectorType>(word)) {
-    if (scalar.getType() != vector.getElementType())
-      scalar = builder.createOrFold<arith::TruncIOp>(
-          loc, vector.getElementType(), scalar);
-    return builder.createOrFold<vector::BroadcastOp>(loc, word, scalar);
-  }
-  unsigned bits = scalar.getType().getIntOrFloatBitWidth();
-  scalar = builder.createOrFold<arith::BitcastOp>(
-      loc, builder.getIntegerType(bits), scalar);
-  unsigned laneBits = 8 * getElementBytes(scalar.getType(), /*xlen=*/0);
-  APInt ones =
-      APInt::getSplat(word.getIntOrFloatBitWidth(), APInt(laneBits, 1));
-  return builder.createOrFold<arith::MulIOp>(
-      loc, builder.createOrFold<arith::ExtUIOp>(loc, word, scalar),
-      arith::ConstantIntOp::create(builder, loc, word, ones));
+/// Returns the op that joins the one result of `nest` with a term, or null.
+static Operation *getCombiner(const LoopNest &nest) {
+  Operation *combiner = nest.getYielded().front().getDefiningOp();
+  BlockArgument partial = nest.getBody().getArguments().back();
+  return nest.starts.size() == 1 && partial.hasOneUse() &&
+                 *partial.user_begin() == combiner
+             ? combiner
+             : nullptr;
 }
 
-namespace {
-/// Rebuilds a scalar body on lanes as narrow as its elements. Bodies widen
-/// those to compute, so this has to prove that the narrow result is the same.
-class LaneBuilder {
-public:
-  LaneBuilder(Block &scalar, Block &wide, Type word, unsigned bits)
-      : scalar(scalar), builder(word.getContext()), word(word), bits(bits) {
-    builder.setInsertionPointToEnd(&wide);
-    for (auto [from, to] :
-         llvm::zip(scalar.getArguments(), wide.getArguments())) {
-      if (to.getType() == word)
-        lanes[from] = to;
-      else
-        uniform.map(from, to);
-    }
-  }
-
-  /// Returns the low bits of `value` in each lane, or null.
-  Value getWrapped(Value value);
-  /// The op that had no form on lanes.
-  Operation *obstacle = nullptr;
-
-private:
-  Value build(Operation *op);
-  /// Returns `value` clamped to the signed range of a lane, or null.
-  Value getSaturated(Value value);
-  Value getUniform(Value value);
-  Interval getBounds(Value value) { return ranges.get(value); }
-  template <typename OpTy>
-  Value combine(Location loc, Value lhs, Value rhs) {
-    return lhs && rhs ? builder.createOrFold<OpTy>(loc, lhs, rhs) : Value();
-  }
-  Value combineLike(Operation *op, Value lhs, Value rhs);
-
-  Block &scalar;
-  OpBuilder builder;
-  Type word;
-  unsigned bits;
-  DenseMap<Value, Value> lanes, saturated;
-  IntegerRanges ranges;
-  /// Values that are the same in every lane.
-  IRMapping uniform;
-  DenseSet<Value> varying;
-};
-} // namespace
-
-Value LaneBuilder::getUniform(Value value) {
-  if (value.getParentBlock() != &scalar || uniform.contains(value))
-    return uniform.lookupOrDefault(value);
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getNumRegions() != 0 || !varying.insert(value).second ||
-      !llvm::all_of(op->getOperands(),
-                    [&](Value operand) { return !!getUniform(operand); }))
+/// Returns what `nest` adds to a word from narrower elements, or null.
+static Value getSummedTerm(const LoopNest &nest) {
+  auto sum = dyn_cast_if_present<arith::AddIOp>(getCombiner(nest));
+  if (!sum || !sum.getType().isInteger(32) ||
+      nest.accesses.front().type == sum.getType() ||
+      nest.getNumParallelLoops() == nest.loops.size())
     return {};
-  builder.clone(*op, uniform);
-  return uniform.lookup(value);
+  return sum.getOperand(sum.getLhs() == nest.getBody().getArguments().back());
 }
 
-Value LaneBuilder::combineLike(Operation *op, Value lhs, Value rhs) {
-  if (!lhs || !rhs)
-    return {};
-  Operation *wide = builder.create(op->getLoc(), op->getName().getIdentifier(),
-                                   {lhs, rhs}, word);
-  return wide->getResult(0);
-}
-
-Value LaneBuilder::getSaturated(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (isSignedExtremum(op) && value.getParentBlock() == &scalar) {
-    if (auto known = saturated.find(value); known != saturated.end())
-      return known->second;
-    Value lhs = getSaturated(op->getOperand(0));
-    Value wide = combineLike(op, lhs, getSaturated(op->getOperand(1)));
-    return saturated[value] = wide;
-  }
-  if (getBounds(value).fits(bits))
-    return getWrapped(value);
-  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) {
-        return getBounds(operand).fits(bits);
-      }))
-    return {};
-  Value lhs = getWrapped(op->getOperand(0));
-  Value rhs = getWrapped(op->getOperand(1));
-  return isa<arith::AddIOp>(op) ? combine<AddSatOp>(op->getLoc(), lhs, rhs)
-                                : combine<SubSatOp>(op->getLoc(), lhs, rhs);
-}
-
-Value LaneBuilder::build(Operation *op) {
-  if (isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op))
-    return getWrapped(op->getOperand(0));
-  if (!isBitwiseOp(op) && !isExtremum(op) &&
-      !isa<arith::AddIOp, arith::SubIOp>(op))
-    return {};
-  Value result = op->getResult(0);
-  bool isWidened = result.getType().getIntOrFloatBitWidth() > bits;
-  bool isUnsigned = isExtremum(op) && isWidened &&
-                    getBounds(op->getOperand(0)).fitsUnsigned(bits) &&
-                    getBounds(op->getOperand(1)).fitsUnsigned(bits);
-  if (isExtremum(op) && isWidened && !isUnsigned)
-    return isSignedExtremum(op) && getBounds(result).fits(bits)
-               ? getSaturated(result)
-               : Value();
-
-  Value lhs = getWrapped(op->getOperand(0));
-  Value rhs = getWrapped(op->getOperand(1));
-  if (!isUnsigned)
-    return combineLike(op, lhs, rhs);
-  return isa<arith::MinSIOp, arith::MinUIOp>(op)
-             ? combine<arith::MinUIOp>(op->getLoc(), lhs, rhs)
-             : combine<arith::MaxUIOp>(op->getLoc(), lhs, rhs);
-}
-
-Value LaneBuilder::getWrapped(Value value) {
-  if (auto known = lanes.find(value); known != lanes.end())
-    return known->second;
-  Type type = value.getType();
-  Value wide;
-  if (type.isIntOrFloat() && type.getIntOrFloatBitWidth() >= bits) {
-    if (Value same = getUniform(value))
-      wide = splat(builder, value.getLoc(), same, word);
-    else if (Operation *op = value.getDefiningOp())
-      wide = build(op);
-  }
-  if (!wide && !obstacle)
-    obstacle = value.getDefiningOp();
-  return lanes[value] = wide;
+bool rvp::reducesInAnyOrder(const LoopNest &nest) {
+  return getSummedTerm(nest) ||
+         isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
+                         arith::MaxUIOp>(getCombiner(nest));
 }
 
 /// Says what keeps the body from lanes of any width, if anything plainly does.
 static std::string checkTypes(const LoopNest &nest, bool needsP) {
-  bool usesFloat = false;
+  bool usesFloat = false, usesVectors = false;
   nest.getBody().walk([&](Operation *op) {
     usesFloat |= llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>);
+    usesVectors |=
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>);
   });
   if (needsP && usesFloat)
     return "it computes in floating point, which P has no instructions for";
-  Type type = nest.accesses.back().type;
-  for (const Access &access : nest.accesses)
+  if (usesVectors)
+    return "it computes on vectors of its own";
+  ArrayRef<Access> narrow =
+      ArrayRef(nest.accesses).drop_back(getSummedTerm(nest) ? 1 : 0);
+  Type type = narrow.back().type;
+  for (const Access &access : narrow)
     if (access.kind == Access::Address)
       return "it looks up one element at a time";
-  for (const Access &access : nest.accesses) {
+  for (const Access &access : narrow) {
     if (access.kind == Access::Counter)
       return "it computes with the position of each element";
     if (access.type != type)
@@ -201,72 +75,292 @@ static std::string checkTypes(const LoopNest &nest, bool needsP) {
   return "";
 }
 
-/// Whether lanes can each reduce a part of the elements, from the same start.
-static bool isExtremumOfInputs(const LoopNest &nest) {
-  Operation *combiner = nest.getYielded().front().getDefiningOp();
-  BlockArgument partial = nest.getBody().getArguments().back();
-  return nest.starts.size() == 1 && isExtremum(combiner) &&
-         partial.hasOneUse() && *partial.user_begin() == combiner;
+namespace {
+/// Turns a nest into one on words, whose lanes run along one loop.
+class Widener {
+public:
+  Widener(const LoopNest &nest, size_t loop, int64_t bytes,
+          const Target &target)
+      : nest(nest), loop(loop), bytes(bytes), target(target),
+        element(nest.accesses.front().type),
+        laneBytes(getElementBytes(element, target.xlen)),
+        needsP(!isBitwise(nest)), term(getSummedTerm(nest)),
+        b(nest.getBody().back().getLoc(), element.getContext()) {}
+
+  /// Whether the elements of each operand lie in a row along the loop.
+  bool findSpread();
+  /// Chooses the iterations that run on words, or says why there are none.
+  StringRef findRange();
+  /// Returns the nest for those, or says why not.
+  std::optional<LoopNest> build(OpBuilder &outside, std::string &reason);
+
+  /// The iterations before the first word, and those in words.
+  int64_t head = 0, count = 0;
+
+private:
+  int64_t getLanes() const { return bytes / laneBytes; }
+  int64_t getStep() const { return getLanes() / spread; }
+  bool moves(const Access &access) const {
+    return access.form.strides[loop] != 0;
+  }
+  /// The bytes from the start of its word to an access at `iteration`.
+  int64_t getSkew(const Access &access, int64_t iteration) const {
+    return llvm::mod(access.form.offset + iteration * access.form.strides[loop],
+                     bytes);
+  }
+  bool readsPastEnd(const Access &access) const;
+  Value addArgument(const Access &access);
+  Value read(Access access);
+  SmallVector<Value> computeLanes(ArrayRef<Value> inputs, std::string &reason);
+  SmallVector<Value> computeHalfwords(ArrayRef<Value> inputs);
+
+  const LoopNest &nest;
+  size_t loop;
+  int64_t bytes;
+  const Target &target;
+  Type element, word;
+  int64_t laneBytes;
+  bool needsP;
+  Value term;
+  /// Every lane holds an iteration, or only every second one.
+  int64_t spread = 1;
+  LoopNest wide;
+  ImplicitLocOpBuilder b;
+};
+} // namespace
+
+bool Widener::findSpread() {
+  if (nest.loops[loop].isReduction ? !reducesInAnyOrder(nest) : bool(term))
+    return false;
+  auto hasStride = [&](ArrayRef<Access> accesses, int64_t stride) {
+    return llvm::all_of(accesses, [&](const Access &access) {
+      return !moves(access) || access.form.strides[loop] == stride;
+    });
+  };
+  if (hasStride(nest.accesses, laneBytes))
+    return true;
+  // The results of every second lane are stored one by one.
+  spread = 2;
+  return needsP && getStep() > 1 && nest.starts.size() == 1 &&
+         nest.getNumParallelLoops() == nest.loops.size() &&
+         nest.getBody().getArguments().back().use_empty() &&
+         hasStride(ArrayRef(nest.accesses).drop_back(), 2 * laneBytes);
 }
 
-/// Returns the iterations of `loop` that come before the first at which every
-/// access that moves along it is aligned, if there is such a one.
-static std::optional<int64_t> findAlignedStart(const LoopNest &nest,
-                                               size_t loop, int64_t bytes,
-                                               int64_t laneBytes) {
-  std::optional<int64_t> skip;
+bool Widener::readsPastEnd(const Access &access) const {
+  auto type = cast<MemRefType>(access.buffer.getType());
+  int64_t last = 0;
+  for (auto [size, stride] :
+       llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first))
+    last += (size - 1) * stride;
+  int64_t reach = access.form.offset;
+  for (auto [index, stride] : llvm::enumerate(access.form.strides))
+    reach += std::max<int64_t>(stride, 0) *
+             ((index == loop ? head + count : nest.loops[index].extent) - 1);
+  return int64_t(llvm::alignTo(reach + 1, bytes)) >
+         (last + 1) * getElementBytes(type.getElementType(), target.xlen);
+}
+
+StringRef Widener::findRange() {
+  SmallVector<const Access *> moving;
   for (const Access &access : nest.accesses) {
-    if (access.form.strides[loop] == 0)
+    if (!moves(access) || (spread > 1 && &access == &nest.accesses.back()))
       continue;
-    int64_t own = llvm::mod(-access.form.offset, bytes) / laneBytes;
-    if (access.alignment < bytes || skip.value_or(own) != own)
-      return std::nullopt;
-    skip = own;
+    if (access.alignment < bytes)
+      return "its rows are not known to start on a word boundary";
     for (auto [other, stride] : llvm::enumerate(access.form.strides))
       if (other != loop && stride % bytes != 0)
-        return std::nullopt;
+        return kUnevenRowsReason;
+    moving.push_back(&access);
   }
-  return skip;
+
+  // An input that starts inside a word is put together from two.
+  std::optional<std::pair<int64_t, int64_t>> best;
+  for (int64_t first = 0; first < (spread > 1 ? 1 : getStep()); ++first) {
+    int64_t numAligned = 0;
+    bool isPossible = true;
+    for (const Access *access : moving) {
+      bool isAligned = getSkew(*access, first) == 0;
+      numAligned += isAligned;
+      isPossible &= isAligned || (needsP && access < nest.getOutputs().begin());
+    }
+    std::pair gain((nest.loops[loop].extent - first) / getStep(), numAligned);
+    if (spread == 1 && numAligned == 0 && !moving.empty())
+      continue;
+    if (isPossible && (!best || gain > *best)) {
+      best = gain;
+      head = first;
+    }
+  }
+  if (!best)
+    return kUnevenRowsReason;
+  count = best->first * getStep();
+  if (count > 0 && llvm::any_of(moving, [&](const Access *access) {
+        return (spread > 1 || getSkew(*access, head)) && readsPastEnd(*access);
+      }))
+    count -= getStep();
+  return count > 0 ? "" : "its rows are shorter than a register";
 }
 
-/// Turns `nest` into one on words, whose lanes run along `loop`.
-static LogicalResult widen(LoopNest &nest, size_t loop, Type word,
-                           int64_t numLanes, OpBuilder &builder,
-                           std::string &reason) {
-  std::shared_ptr<Region> scalar = nest.body;
-  Operation *yield = &scalar->front().back();
-  unsigned bits = nest.accesses.back().type.getIntOrFloatBitWidth();
-  nest.body = std::make_shared<Region>();
-  Block &body = nest.body->emplaceBlock();
-  for (auto [index, access] : llvm::enumerate(nest.accesses)) {
-    if (access.form.strides[loop] != 0)
-      access.type = word;
-    access.form.strides[loop] *= numLanes;
-    body.addArgument(index < nest.getNumInputs() ? access.type : word,
-                     yield->getLoc());
-  }
-  nest.loops[loop].extent /= numLanes;
+Value Widener::addArgument(const Access &access) {
+  wide.accesses.push_back(access);
+  return wide.getBody().addArgument(access.type, b.getLoc());
+}
 
-  LaneBuilder lanes(scalar->front(), body, word, bits);
-  SmallVector<Value> results;
-  for (Value value : yield->getOperands())
-    results.push_back(lanes.getWrapped(value));
-  if (llvm::is_contained(results, Value())) {
-    reason =
-        lanes.obstacle
-            ? ("it needs " + lanes.obstacle->getName().getStringRef() +
-               ", which has no packed form on " + Twine(bits) + "-bit lanes")
-                  .str()
-            : "its arithmetic needs more bits than a lane has";
-    return failure();
+/// Returns the lanes of an input, or the one element that serves them all.
+Value Widener::read(Access access) {
+  auto load = [&]() -> Value {
+    for (auto [index, known] : llvm::enumerate(wide.accesses))
+      if (known.buffer == access.buffer && known.form == access.form &&
+          known.type == access.type)
+        return wide.getBody().getArgument(index);
+    return addArgument(access);
+  };
+  if (!moves(access))
+    return load();
+  int64_t skew = getSkew(access, 0) / laneBytes;
+  access.type = word;
+  access.form.offset -= skew * laneBytes;
+  access.form.strides[loop] = bytes;
+  Value low = load(), high = low;
+  if (skew == 0)
+    return low;
+  if (skew >= spread) {
+    access.form.offset += bytes;
+    high = load();
   }
-  OpBuilder end(word.getContext());
-  end.setInsertionPointToEnd(&body);
-  linalg::YieldOp::create(end, yield->getLoc(), results);
-  for (Value &start : nest.starts)
-    if (start)
-      start = splat(builder, yield->getLoc(), start, word);
-  return success();
+  SmallVector<int64_t> mask;
+  for (int64_t lane = 0; lane < getLanes(); ++lane)
+    mask.push_back(lane % spread ? vector::ShuffleOp::kPoisonIndex
+                                 : skew + lane);
+  return vector::ShuffleOp::create(b, low, high, mask);
+}
+
+/// Computes the even bytes and then the odd ones, each in a halfword.
+SmallVector<Value> Widener::computeHalfwords(ArrayRef<Value> inputs) {
+  auto halfwords = VectorType::get(getLanes() / 2, b.getI16Type());
+  SmallVector<Value> results(nest.starts.size());
+  for (bool isOdd : {false, true}) {
+    if (isOdd && spread > 1)
+      break;
+    LaneBuilder lanes(nest.getBody(), b, halfwords, 16, target);
+    for (auto [argument, input] :
+         llvm::zip(nest.getBody().getArguments(), inputs)) {
+      if (input.getType() != word) {
+        lanes.bind(argument, input);
+        continue;
+      }
+      Value both = vector::BitCastOp::create(b, halfwords, input);
+      lanes.bind(argument, lanes.emit(LaneOp::ShiftRightU, both, 8 * isOdd));
+      for (Operation *user : argument.getUsers())
+        if (isOdd && isa<arith::ExtSIOp, arith::ExtUIOp>(user))
+          lanes.bind(user->getResult(0),
+                     isa<arith::ExtSIOp>(user)
+                         ? lanes.emit(LaneOp::ShiftRight, both, 8)
+                         : lanes.getWrapped(argument));
+    }
+    for (auto [result, value] : llvm::zip_equal(results, nest.getYielded())) {
+      Value half = lanes.getWrapped(value);
+      if (!half)
+        return {};
+      result =
+          isOdd ? lanes.apply<arith::OrIOp>(
+                      lanes.apply<arith::AndIOp>(result, lanes.constant(255)),
+                      lanes.emit(LaneOp::ShiftLeft, half, 8))
+                : half;
+    }
+  }
+  for (Value &result : results)
+    result = b.createOrFold<vector::BitCastOp>(word, result);
+  return results;
+}
+
+/// Adds the arguments for the outputs, and returns their new values.
+SmallVector<Value> Widener::computeLanes(ArrayRef<Value> inputs,
+                                         std::string &reason) {
+  Block &scalar = nest.getBody();
+  unsigned bits = element.getIntOrFloatBitWidth();
+  LaneBuilder lanes(scalar, b, word, bits, target);
+  SmallVector<Value> arguments(inputs), results;
+  for (Access access : nest.getOutputs()) {
+    Type type = word;
+    if (term)
+      type = lanes.hasOneSum(term) ? access.type
+                                   : VectorType::get(bytes / 4, access.type);
+    access.form.offset += head * access.form.strides[loop];
+    access.form.strides[loop] *= getStep();
+    if (moves(access) && spread == 1)
+      access.type = word;
+    arguments.push_back(addArgument(access));
+    if (spread == 1)
+      arguments.back().setType(type);
+  }
+  for (auto [from, to] : llvm::zip_equal(scalar.getArguments(), arguments))
+    lanes.bind(from, to);
+
+  if (term) {
+    std::optional<int64_t> start =
+        nest.starts[0] ? getConstantWord(nest.starts[0]) : std::nullopt;
+    auto most = double(IntegerRanges().get(term).getMagnitude());
+    for (Loop each : nest.loops)
+      most *= each.isReduction ? double(each.extent) : 1;
+    results.push_back(
+        lanes.addUp(arguments.back(), term,
+                    start && most + double(std::abs(*start)) < INT32_MAX));
+  } else {
+    // Partial results are later joined by the op that makes them.
+    for (Value value : nest.getYielded())
+      results.push_back(nest.loops[loop].isReduction ? lanes.getWrapped(value)
+                                                     : lanes.getResult(value));
+  }
+  if (!llvm::is_contained(results, Value()))
+    return results;
+  reason = lanes.obstacle
+               ? ("it needs " + lanes.obstacle->getName().getStringRef() +
+                  ", which has no packed form on " + Twine(bits) +
+                  "-bit lanes for the values that it can meet")
+                     .str()
+               : "its arithmetic needs more bits than a lane has";
+  return bits == 8 && !nest.loops[loop].isReduction
+             ? computeHalfwords(arguments)
+             : SmallVector<Value>();
+}
+
+std::optional<LoopNest> Widener::build(OpBuilder &outside,
+                                       std::string &reason) {
+  word = needsP ? Type(VectorType::get({getLanes()}, element))
+                : b.getIntegerType(8 * bytes);
+  wide = nest;
+  wide.narrow(loop, head, count);
+  wide.loops[loop].extent /= getStep();
+  SmallVector<Access> accesses = std::exchange(wide.accesses, {});
+  wide.body = std::make_shared<Region>();
+  b.setInsertionPointToEnd(&wide.body->emplaceBlock());
+  SmallVector<Value> inputs;
+  for (const Access &access :
+       ArrayRef(accesses).take_front(nest.getNumInputs()))
+    inputs.push_back(read(access));
+  SmallVector<Value> results = computeLanes(inputs, reason);
+  if (results.empty())
+    return std::nullopt;
+
+  if (spread > 1) {
+    Value all = results.pop_back_val();
+    Access output = wide.accesses.back();
+    for (int64_t i = 0; i < getStep(); ++i) {
+      results.push_back(vector::ExtractOp::create(b, all, i * spread));
+      if (i > 0)
+        addArgument(output);
+      output.form.offset += nest.accesses.back().form.strides[loop];
+    }
+    wide.starts.assign(getStep(), Value());
+  }
+  linalg::YieldOp::create(b, results);
+  eraseDeadOps(wide.getBody());
+  for (Value &start : wide.starts)
+    if (start && !term)
+      start = splat(outside, b.getLoc(), start, word);
+  return wide;
 }
 
 FailureOr<SmallVector<LoopNest, 3>>
@@ -278,42 +372,29 @@ rvp::vectorize(const LoopNest &nest, int64_t bytes,
   if (!reason.empty() || (needsP && (!options.packed || bytes < 4)))
     return failure();
 
-  Type element = nest.accesses.back().type;
-  int64_t laneBytes = getElementBytes(element, options.target.xlen);
-  int64_t numLanes = bytes / laneBytes;
-  reason = "its elements are not next to each other in every operand";
-  for (size_t loop = 0; loop < nest.loops.size() && numLanes > 1; ++loop) {
-    bool isReduction = nest.loops[loop].isReduction;
-    if ((isReduction && !isExtremumOfInputs(nest)) ||
-        llvm::any_of(nest.accesses, [&](const Access &access) {
-          int64_t stride = access.form.strides[loop];
-          return stride != 0 && stride != laneBytes;
-        }))
+  reason = kScatteredReason;
+  if (getElementBytes(nest.accesses.front().type, options.target.xlen) >= bytes)
+    return failure();
+  for (size_t loop = 0; loop < nest.loops.size(); ++loop) {
+    Widener widener(nest, loop, bytes, options.target);
+    if (!widener.findSpread())
       continue;
-    std::optional<int64_t> head =
-        findAlignedStart(nest, loop, bytes, laneBytes);
-    reason = "its rows do not all start on a word boundary";
-    if (!head)
+    reason = widener.findRange();
+    if (!reason.empty())
       continue;
-    int64_t extent = nest.loops[loop].extent;
-    int64_t count = (extent - *head) / numLanes * numLanes;
-    reason = "its rows are shorter than a register";
-    if (count <= 0)
-      continue;
-
-    SmallVector<LoopNest, 3> parts{nest};
-    parts.front().narrow(loop, *head, count);
-    Type word = needsP ? Type(VectorType::get({numLanes}, element))
-                       : builder.getIntegerType(8 * bytes);
-    if (failed(widen(parts.front(), loop, word, numLanes, builder, reason)))
+    std::optional<LoopNest> wide = widener.build(builder, reason);
+    if (!wide)
       return failure();
-    for (auto [first, end] : {std::pair<int64_t, int64_t>(0, *head),
-                              std::pair(*head + count, extent)}) {
+
+    SmallVector<LoopNest, 3> parts{*wide};
+    for (auto [first, end] :
+         {std::pair<int64_t, int64_t>(0, widener.head),
+          std::pair(widener.head + widener.count, nest.loops[loop].extent)}) {
       if (first == end)
         continue;
       LoopNest &rest = parts.emplace_back(nest);
       rest.narrow(loop, first, end - first);
-      if (isReduction)
+      if (nest.loops[loop].isReduction)
         rest.starts.front() = {};
     }
     for (LoopNest &part : parts)
@@ -322,4 +403,55 @@ rvp::vectorize(const LoopNest &nest, int64_t bytes,
     return parts;
   }
   return failure();
+}
+
+bool rvp::beatsTable(linalg::GenericOp op, const CodegenOptions &options) {
+  // A lookup takes four instructions for each element.
+  constexpr size_t kMostOps = 8;
+  constexpr int64_t kLeastElements = 64;
+  Type byte = IntegerType::get(op.getContext(), 8);
+  if (!options.packed || !isElementwise(op) || op.hasIndexSemantics() ||
+      !llvm::all_of(op.getIndexingMapsArray(),
+                    std::mem_fn(&AffineMap::isIdentity)) ||
+      llvm::product_of(op.getStaticLoopRanges()) < kLeastElements ||
+      !llvm::all_of(op.getBody()->getArgumentTypes(),
+                    [&](Type type) { return type == byte; }))
+    return false;
+  Block wide;
+  auto b = ImplicitLocOpBuilder(op.getLoc(), op.getContext());
+  b.setInsertionPointToEnd(&wide);
+  auto word = VectorType::get(4, byte);
+  LaneBuilder lanes(*op.getBody(), b, word, 8, options.target);
+  for (Value element : op.getBody()->getArguments())
+    lanes.bind(element, wide.addArgument(word, op.getLoc()));
+  Value result = lanes.getResult(op.getBody()->getTerminator()->getOperand(0));
+  if (!result)
+    return false;
+  linalg::YieldOp::create(b, result);
+  eraseDeadOps(wide);
+  return size_t(llvm::count_if(wide.without_terminator(), [](Operation &each) {
+           return !isa<arith::ConstantOp>(each);
+         })) <= kMostOps;
+}
+
+double rvp::countHiddenInstructions(const LoopNest &nest,
+                                    const Target &target) {
+  double each = 0, once = 0;
+  for (Operation &op : nest.getBody()) {
+    if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
+      each += shuffle.getV1() == shuffle.getV2() ? 0 : 2;
+    else if (auto dot = dyn_cast<DotOp>(op))
+      each += target.generation == PGeneration::P0p9 && !dot.getBounded() &&
+                      dot.getLhs().getType().getElementTypeBitWidth() == 16
+                  ? 2
+                  : 0;
+    else if (isa<vector::BitCastOp>(op))
+      each -= 1;
+    else if (isa<arith::ConstantOp, vector::BroadcastOp>(op) &&
+             isa<VectorType>(op.getResult(0).getType()))
+      once += 2;
+  }
+  for (Loop loop : nest.loops)
+    each *= double(loop.extent);
+  return each + once;
 }

@@ -195,10 +195,18 @@ Value Emitter::start(size_t output, const Point &point) {
   if (!value)
     value = LoadOp::create(builder, loc, nest.accesses[index].type,
                            getCursor(index), getOffset(index, point));
-  if (value.getType() != argument.getType())
-    value = builder.createOrFold<vector::BroadcastOp>(loc, argument.getType(),
-                                                      value);
-  return value;
+  if (value.getType() == argument.getType())
+    return value;
+  auto type = cast<VectorType>(argument.getType());
+  value = builder.createOrFold<vector::BroadcastOp>(loc, type, value);
+  if (!nest.getYielded()[output].getDefiningOp<DotOp>())
+    return value;
+  // Only one of the partial sums takes the start.
+  SmallVector<int32_t> first(type.getNumElements());
+  first.front() = -1;
+  return builder.createOrFold<arith::AndIOp>(
+      loc, value,
+      arith::ConstantOp::create(builder, loc, builder.getI32VectorAttr(first)));
 }
 
 void Emitter::finish(size_t output, const Point &point, Value value) {
@@ -208,6 +216,8 @@ void Emitter::finish(size_t output, const Point &point, Value value) {
     // The lanes hold partial results, which combine as the elements did.
     StringAttr combiner =
         nest.getYielded()[output].getDefiningOp()->getName().getIdentifier();
+    if (combiner == DotOp::getOperationName())
+      combiner = builder.getStringAttr(arith::AddIOp::getOperationName());
     Value lanes = value;
     value = vector::ExtractOp::create(builder, loc, lanes, 0);
     for (int64_t i = 1; i < cast<VectorType>(lanes.getType()).getDimSize(0);

@@ -10,6 +10,7 @@
 #include "rvp/Codegen/Elementwise/Realign.h"
 #include "rvp/Codegen/Elementwise/Unrolling.h"
 #include "rvp/Codegen/Elementwise/Vectorize.h"
+#include "rvp/Codegen/Elementwise/Windows.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Kernel/Passes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -88,6 +89,11 @@ public:
 private:
   /// Plans the first of `parts` as it is, and the others with narrower words.
   Plan combine(ArrayRef<LoopNest> parts, int64_t bytes);
+  /// Plans each of `nests` on words of `bytes`, if all can be.
+  std::optional<Plan> pack(ArrayRef<LoopNest> nests, int64_t bytes,
+                           std::string &reason);
+  /// The same for `nest` cut in the ways that may align its rows.
+  std::vector<Plan> packRecut(const LoopNest &nest, int64_t bytes);
 
   const CodegenOptions &options;
   OpBuilder builder;
@@ -101,7 +107,8 @@ struct LowerLoops : rvp::impl::LowerLoopsBase<LowerLoops> {
 
 Plan Planner::combine(ArrayRef<LoopNest> parts, int64_t bytes) {
   Plan plan{{parts.front()}, 0, ""};
-  plan.cost = chooseUnrolling(plan.nests.front(), options, bytePrice);
+  plan.cost = chooseUnrolling(plan.nests.front(), options, bytePrice) +
+              countHiddenInstructions(parts.front(), options.target);
   for (const LoopNest &part : parts.drop_front()) {
     Plan rest = choose(part, bytes / 2);
     plan.nests.append(rest.nests);
@@ -110,23 +117,66 @@ Plan Planner::combine(ArrayRef<LoopNest> parts, int64_t bytes) {
   return plan;
 }
 
+std::optional<Plan> Planner::pack(ArrayRef<LoopNest> nests, int64_t bytes,
+                                  std::string &reason) {
+  Plan all;
+  for (const LoopNest &nest : nests) {
+    auto parts = vectorize(nest, bytes, options, builder, reason);
+    if (failed(parts))
+      return std::nullopt;
+    Plan plan = combine(*parts, bytes);
+    all.nests.append(plan.nests);
+    all.cost += plan.cost;
+  }
+  return all;
+}
+
+std::vector<Plan> Planner::packRecut(const LoopNest &nest, int64_t bytes) {
+  std::vector<Plan> plans;
+  std::string reason;
+  auto add = [&](ArrayRef<LoopNest> nests) {
+    std::optional<Plan> plan =
+        nests.empty() ? std::nullopt : pack(nests, bytes, reason);
+    if (plan)
+      plans.push_back(std::move(*plan));
+    return plan.has_value();
+  };
+  auto interleave = [&](const LoopNest &form) {
+    for (auto [index, loop] : llvm::enumerate(form.loops))
+      if (!loop.isReduction || reducesInAnyOrder(form))
+        add(interleaveRows(form, index, bytes));
+  };
+  interleave(nest);
+  if (std::optional<LoopNest> flat = unrollWindow(nest); flat && !add(*flat))
+    interleave(*flat);
+  return plans;
+}
+
 Plan Planner::choose(const LoopNest &nest, int64_t bytes, bool clobbersGaps) {
   Plan best = combine(nest, bytes);
-  auto consider = [&](FailureOr<SmallVector<LoopNest, 3>> parts) {
-    if (failed(parts))
+  std::string reason;
+  bool isPossible = false, isPacked = false;
+  auto consider = [&](std::optional<Plan> plan) {
+    isPossible |= plan.has_value();
+    if (!plan || plan->cost >= best.cost)
       return;
-    Plan plan = combine(*parts, bytes);
-    if (plan.cost < best.cost)
-      best = std::move(plan);
-    else
-      best.reason = "it has too few elements to gain from packing";
+    best = std::move(*plan);
+    isPacked = true;
   };
   bool onlyMoves = isBitwise(nest);
   for (; bytes >= (onlyMoves ? 2 : 4); bytes /= 2) {
-    consider(vectorize(nest, bytes, options, builder, best.reason));
-    if (onlyMoves && bytes >= 4)
-      consider(realign(nest, bytes, clobbersGaps));
+    consider(pack(nest, bytes, reason));
+    if (onlyMoves && bytes >= 4) {
+      if (auto parts = realign(nest, bytes, clobbersGaps); succeeded(parts))
+        consider(combine(*parts, bytes));
+    } else if (!onlyMoves &&
+               (reason == kScatteredReason || reason == kUnevenRowsReason)) {
+      for (Plan &plan : packRecut(nest, bytes))
+        consider(std::move(plan));
+    }
   }
+  if (!isPacked)
+    best.reason = isPossible ? "packing it would save too little" : reason;
   if (onlyMoves)
     best.reason = "it only moves data, which P does no faster";
   return best;

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "rvp/Analysis/LayerRuns.h"
 #include "rvp/Analysis/OpCost.h"
+#include "rvp/Conversion/RegisterOps.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Kernel/Passes.h"
 
@@ -18,8 +19,7 @@ using namespace rvp;
 static bool needsP(Operation *op) {
   if (auto high = dyn_cast<MulHOp>(op))
     return high.getRound() || isa<VectorType>(high.getType());
-  return isa<AddOp, SubOp, AddSatOp, SubSatOp, MinOp, MaxOp, MulQOp, MulHAddOp,
-             MulAddOp, RoundingShiftOp, ClipOp, DotOp, CombineOp>(op);
+  return isRegisterOp(op) && !isa<LessOp>(op);
 }
 
 namespace {
@@ -79,7 +79,7 @@ static StringRef getReason(const Part &main, StringRef declined,
   StringRef own = main.work ? main.work.getReason() : "";
   if (main.isLaunch)
     return own;
-  if (!declined.empty())
+  if (!declined.empty() && !(main.usesP && own.empty()))
     return declined;
   if (main.usesP)
     return "";

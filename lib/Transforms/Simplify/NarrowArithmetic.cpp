@@ -194,6 +194,88 @@ static LogicalResult decideComparison(arith::CmpIOp op,
   return success();
 }
 
+/// Whether `lhs` is always the negative of `rhs`.
+static bool areOpposite(Value lhs, Value rhs) {
+  auto first = lhs.getDefiningOp<arith::SubIOp>(),
+       second = rhs.getDefiningOp<arith::SubIOp>();
+  return first && getConstantWord(first.getLhs()) == 0
+             ? first.getRhs() == rhs
+             : first && second && first.getLhs() == second.getRhs() &&
+                   first.getRhs() == second.getLhs();
+}
+
+/// select(a < b, a, b) is a minimum, and select(a < b, b - a, a - b) a
+/// magnitude, in whichever way the comparison is turned.
+static LogicalResult raiseSelect(arith::SelectOp op,
+                                 PatternRewriter &rewriter) {
+  using P = arith::CmpIPredicate;
+  auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || !isWord(op) || test.getLhs().getType() != op.getType() ||
+      test.getPredicate() == P::eq || test.getPredicate() == P::ne)
+    return rewriter.notifyMatchFailure(op, "not by the order of two integers");
+  bool isUnsigned = test.getPredicate() >= P::ult;
+  Value less = test.getLhs(), more = test.getRhs();
+  if (llvm::is_contained({P::sgt, P::sge, P::ugt, P::uge}, test.getPredicate()))
+    std::swap(less, more);
+  ScalarBuilder b(op, rewriter.getListener());
+  auto extremum = [&](bool isMin, Value lhs, Value rhs) {
+    if (isUnsigned)
+      return isMin ? b.apply<arith::MinUIOp>(lhs, rhs)
+                   : b.apply<arith::MaxUIOp>(lhs, rhs);
+    return isMin ? b.apply<arith::MinSIOp>(lhs, rhs)
+                 : b.apply<arith::MaxSIOp>(lhs, rhs);
+  };
+  auto isSame = [](Value lhs, Value rhs) {
+    return lhs == rhs || (getConstantWord(lhs) &&
+                          getConstantWord(lhs) == getConstantWord(rhs));
+  };
+  // Whether `value` is `x`, clamped on the side where `bound` does not reach.
+  auto clamps = [&](Value value, Value x, Value bound, bool fromAbove) {
+    std::optional<int64_t> limit = fromAbove
+                                       ? getConstantOf<arith::MinSIOp>(value)
+                                       : getConstantOf<arith::MaxSIOp>(value);
+    std::optional<int64_t> other = getConstantWord(bound);
+    return !isUnsigned && limit && other &&
+           value.getDefiningOp()->getOperand(0) == x &&
+           (fromAbove ? *other <= *limit : *other >= *limit);
+  };
+  Value then = op.getTrueValue(), otherwise = op.getFalseValue(), result;
+  // A tie may go either way, so the opposite test serves too.
+  if (!isSame(then, less) && !isSame(then, more) &&
+      getConstantWord(otherwise)) {
+    std::swap(less, more);
+    std::swap(then, otherwise);
+  }
+  auto difference = otherwise.getDefiningOp<arith::SubIOp>();
+  if (isSame(then, less) &&
+      (isSame(otherwise, more) || clamps(otherwise, more, less, false))) {
+    result = extremum(true, otherwise, then);
+  } else if (isSame(then, more) &&
+             (isSame(otherwise, less) || clamps(otherwise, less, more, true))) {
+    result = extremum(false, otherwise, then);
+  } else if (!areOpposite(then, otherwise) && !areOpposite(otherwise, then)) {
+    return rewriter.notifyMatchFailure(op, "chooses among other values");
+  } else if (!isUnsigned &&
+             ((otherwise == less && getConstantWord(more) == 0) ||
+              (then == more && getConstantWord(less) == 0))) {
+    result = math::AbsIOp::create(b, otherwise == less ? less : more);
+  } else if (difference && difference.getLhs() == less &&
+             difference.getRhs() == more) {
+    // The difference must not wrap, and the comparison see the same numbers.
+    if (!llvm::all_of(test.getOperands(), [&](Value value) {
+          Interval range = getRange(value);
+          return range.fits(getWordWidth(op.getType()) - 1) &&
+                 (!isUnsigned || range.min >= 0);
+        }))
+      return rewriter.notifyMatchFailure(op, "the difference may wrap");
+    result = math::AbsIOp::create(b, otherwise);
+  } else {
+    return rewriter.notifyMatchFailure(op, "not a magnitude");
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
 template <typename... Ops>
 static void addNarrowing(RewritePatternSet &patterns) {
   (patterns.add(narrowToWord<Ops>), ...);
@@ -233,6 +315,7 @@ void rvp::populateNarrowArithmeticPatterns(RewritePatternSet &patterns) {
   patterns.add(skipTruncation<ExtSIOp>).add(skipTruncation<ExtUIOp>);
   patterns.add(absorbInputFlip<ExtSIOp>).add(absorbInputFlip<ExtUIOp>);
   patterns.add(absorbOutputFlip).add(decideComparison).add(dropFiniteClamp);
+  patterns.add(raiseSelect);
   patterns.add(skipExactTruncation<ExtUIOp>)
       .add(skipExactTruncation<IndexCastUIOp>);
   addNarrowing<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp,
@@ -246,6 +329,10 @@ void rvp::populateNarrowArithmeticPatterns(RewritePatternSet &patterns) {
 
 namespace {
 struct NarrowArithmetic : rvp::impl::NarrowArithmeticBase<NarrowArithmetic> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, math::MathDialect>();
+  }
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateNarrowArithmeticPatterns(patterns);
