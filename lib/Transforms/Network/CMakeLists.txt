@@ -1,11 +1,13 @@
 rvp_add_library(RVPNetworkTransforms USES_MLIR
   AddSideInputs.cpp
   ChannelUse.cpp
+  ContractionLoops.cpp
   ContractionMatcher.cpp
   ContractionRewrites.cpp
   DropChannels.cpp
   Edges.cpp
   EpilogueFusion.cpp
+  FactorRewrites.cpp
   FlipActivations.cpp
   FormContractions.cpp
   LowerRequantize.cpp
