@@ -99,7 +99,7 @@ InstructionKind rvp::getInstructionKind(Operation *op,
     return InstructionKind::Dot;
   if (isa<MulQOp>(op))
     return InstructionKind::PackedMultiply;
-  if (isa<ClipOp>(op))
+  if (isa<ClipOp, ClipHalvesOp>(op))
     return InstructionKind::Clip;
   bool isWordOp = isa<AddOp, SubOp>(op) && options.target.xlen == 32 &&
                   getElementTypeOrSelf(op->getResult(0)).isInteger(32);

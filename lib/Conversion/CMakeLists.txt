@@ -5,6 +5,7 @@ rvp_add_library(RVPConversion USES_MLIR
   RVPToArith/RVPToArith.cpp
   RVPToArith/RegisterOps.cpp
   RVPToLLVM/InstructionBuilder.cpp
+  RVPToLLVM/KernelOps.cpp
   RVPToLLVM/RVPToLLVM.cpp
   VectorToRVP/VectorToRVP.cpp
 

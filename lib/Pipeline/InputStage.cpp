@@ -22,7 +22,8 @@ void rvp::buildLegalize(OpPassManager &pm, const PipelineOptions &options) {
       {options.march, options.mcpu, options.mabi, options.simd,
        options.optimize, options.preserveInputs, options.maxFlash,
        options.maxRam, llvm::to_vector(options.banks), options.squeeze,
-       options.chip, options.keepChannels, options.quantizedIO}));
+       options.chip, options.keepChannels, options.quantizedIO,
+       llvm::to_vector(options.external), options.slice}));
   pm.addPass(createPrepareEntry({options.entry}));
   pm.addNestedPass<func::FuncOp>(createMarkLayers());
   pm.addPass(createLowerTosa());

@@ -34,6 +34,7 @@ static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
   pm.addNestedPass<func::FuncOp>(createDropChannels());
   pm.addPass(createFlipActivations());
   pm.addPass(createSelectRequantization());
+  pm.addNestedPass<func::FuncOp>(createShortenEpilogues());
   pm.addNestedPass<func::FuncOp>(createFuseElementwise());
   pm.addPass(createNarrowState());
   OpPassManager &function = pm.nest<func::FuncOp>();

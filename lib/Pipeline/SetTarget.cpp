@@ -47,6 +47,13 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
              << "optimize=none gives plain scalar loops, not packed code";
     if (llvm::any_of(banks, [](int64_t bytes) { return bytes < 1; }))
       return error() << "each bank must have more than 0 bytes";
+    for (StringRef what : external)
+      if (!llvm::is_contained({"inputs", "outputs", "state"}, what))
+        return error() << "external takes inputs, outputs and state, not '"
+                       << what << "'";
+    auto isExternal = [&](StringRef what) {
+      return llvm::is_contained(external, what);
+    };
     setCodegenOptions(getOperation(),
                       {*target,
                        target->hasP() && simd != "scalar" && optimize != "none",
@@ -58,7 +65,11 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
                        std::clamp<int64_t>(squeeze, 0, 16),
                        known,
                        keepChannels,
-                       quantizedIO});
+                       quantizedIO,
+                       isExternal("inputs"),
+                       isExternal("outputs"),
+                       isExternal("state"),
+                       std::max<int64_t>(slice, 0)});
     return success();
   }
 };

@@ -1,4 +1,4 @@
-"""Tile plans that no search picked, and builds under tight budgets. RVP_PLANS=N tries more."""
+"""Tile plans that no search picked. RVP_PLANS=N tries more."""
 
 import os
 import re
@@ -6,16 +6,14 @@ import subprocess
 from pathlib import Path
 from random import Random
 
-import numpy as np
 import pytest
+from networks import TARGETS, assert_exact
 
 import rvp
-from rvp.models import generate
 from rvp.models.network import Network
-from rvp.reference.worker import Engine
 
-TARGETS = ["rv32imc_p0p9", "rv64imc_p0p20", "rv32imc_p0p20", "rv64imc_p0p9"]
 SWITCHES = ["roll_rows", "walk_down", "hoist", "peel_rows", "peel_columns", "share_weights"]
+RARE_SWITCHES = ["split", "join_results", "pair_biases"]
 
 
 def draw_layer(random: Random) -> bytes:
@@ -42,15 +40,8 @@ def draw_plan(random: Random, sizes: list[int]) -> str:
         "depth_chunk": random.choice([0, 0, random.randint(0, depth)]),
         "order": random.choice(["by_filter_row", "by_input", "by_weight"]),
     }
+    fields |= {switch: "true" for switch in RARE_SWITCHES if random.random() < 0.25}
     return ", ".join(f"{name} = {value}" for name, value in fields.items())
-
-
-def assert_exact(program: rvp.Program, model: bytes) -> None:
-    random = np.random.default_rng(0)
-    inputs = [random.integers(-128, 128, info.shape).astype(info.dtype) for info in program.inputs]
-    expected = Engine("tflite-micro", model).run(inputs)
-    for got, want in zip(program.run(*inputs).outputs, expected, strict=True):
-        np.testing.assert_array_equal(got, want)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RVP_PLANS", "40"))))
@@ -62,7 +53,7 @@ def test_a_plan_is_exact_or_refused(seed: int) -> None:
     text = subprocess.run(command, input=model, capture_output=True, check=True).stdout.decode()
     [sizes] = re.findall(r"sizes = array<i64: ([^>]*)>", text)
     refusals = []
-    for _ in range(40):
+    for _ in range(80):
         plan = draw_plan(random, [int(size) for size in sizes.split(",")])
         try:
             program = rvp.compile(re.sub(r"(?<=#rvp.tile_plan<)[^>]*", plan, text).encode())
@@ -71,15 +62,5 @@ def test_a_plan_is_exact_or_refused(seed: int) -> None:
             continue
         assert_exact(program, model)
         break
-    assert len(refusals) < 40
+    assert len(refusals) < 80
     assert all("cannot be tiled" in refusal for refusal in refusals)
-
-
-@pytest.mark.parametrize("name", ["keyword_spotter", "residual", "inverted_residual"])
-@pytest.mark.parametrize("budget", ["flash", "ram"])
-def test_the_least_budget_is_met_and_exact(name: str, budget: str) -> None:
-    model = generate(name)
-    with pytest.raises(rvp.Error, match="the least that would fit") as refusal:
-        rvp.compile(model, flags=[f"--max-{budget}=1"])
-    [least] = re.findall(r"would fit is (\d+)", str(refusal.value))
-    assert_exact(rvp.compile(model, flags=[f"--max-{budget}={least}"]), model)

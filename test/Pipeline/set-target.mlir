@@ -8,6 +8,6 @@
 // PLAIN: rvp.target = #rvp.target<march = "rv64imafdc", mabi = "lp64d", scalar = true, optimize = size>
 // NO-P: packed code needs the P extension, which rv32imc lacks
 // SIMD: simd must be packed or scalar, not 'wide'
-// OPTIMIZE: optimize must be speed, size or none, not '3'
+// OPTIMIZE: optimize must be speed, size, ram or none, not '3'
 module {
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks compiled random graphs as `rvp verify` does, packed and scalar.
+"""Checks compiled random graphs as `rvp verify` does, packed and scalar, and that
+packed code is never the slower.
 
 The seed decides the graph, its inputs and its target.
 """
@@ -39,6 +40,7 @@ def check_case(case: Case, march: str, flags: Sequence[str] = ()) -> list[str]:
     """Returns what is wrong on each path."""
     model = read_model(case.model)
     faults = []
+    work = {}
     for simd in ("packed", "scalar"):
         try:
             program = rvp.compile(
@@ -46,19 +48,28 @@ def check_case(case: Case, march: str, flags: Sequence[str] = ()) -> list[str]:
             )
             judge = Judge(interpreters(), exact_floats=True)
             fault = check_sample(program, model, judge, Sample("the series", case.series)).mismatch
+            if not flags:
+                result = program.run(*(series[0] for series in case.series))
+                work[simd] = result.profile.total.instructions
         except rvp.Error as error:
             fault = str(error)
         if fault:
             faults.append(f"{march} {simd}: {fault}")
+    if len(work) == 2 and work["packed"] > work["scalar"]:
+        faults.append(f"{march}: packed code is slower than scalar: {work}")
     return faults
 
 
 def check_seed(
-    seed: int, layer: str | None = None, targets: Sequence[str] = TARGETS, keep: Path | None = None
+    seed: int,
+    layer: str | None = None,
+    targets: Sequence[str] = TARGETS,
+    keep: Path | None = None,
+    flags: Sequence[str] = (),
 ) -> str | None:
     """Returns a report if the graph of this seed fails."""
     case = generate(seed, layer)
-    faults = check_case(case, targets[seed % len(targets)])
+    faults = check_case(case, targets[seed % len(targets)], flags)
     if not faults:
         return None
     if keep:
@@ -67,8 +78,8 @@ def check_seed(
         (folder / "model.tflite").write_bytes(case.model)
         for index, series in enumerate(case.series):
             np.save(folder / f"input{index}.npy", series)
-    flags = f"--seed={seed}" + (f" --layer={layer}" if layer else "")
-    return "\n  ".join([f"{flags}: {case.series[0].dtype} {' '.join(case.operators)}", *faults])
+    again = f"--seed={seed}" + (f" --layer={layer}" if layer else "")
+    return "\n  ".join([f"{again}: {case.series[0].dtype} {' '.join(case.operators)}", *faults])
 
 
 def main() -> int:
@@ -81,9 +92,12 @@ def main() -> int:
     parser.add_argument("--march", action="append", help="a target, in place of the four")
     parser.add_argument("--jobs", type=int, help="default: one for each core")
     parser.add_argument("--keep", type=Path, help="a folder for the models and inputs that fail")
+    parser.add_argument("--flag", action="append", default=[], help="one more for the compiler")
     args = parser.parse_args()
 
-    check = partial(check_seed, layer=args.layer, targets=args.march or TARGETS, keep=args.keep)
+    check = partial(
+        check_seed, layer=args.layer, targets=args.march or TARGETS, keep=args.keep, flags=args.flag
+    )
     failures = 0
     with ProcessPoolExecutor(args.jobs) as pool:
         seeds = range(args.seed, args.seed + args.count)

@@ -15,6 +15,7 @@ def test_graphs_match_the_reference(position: int, layer: str) -> None:
     first = position * len(TARGETS)
     for seed in range(first, first + len(TARGETS)):
         assert check_seed(seed, layer) is None
+    assert check_seed(first + position % 4, layer, flags=["--optimize=ram"]) is None
 
 
 def test_what_the_manual_calls_packed_can_be() -> None:

@@ -33,6 +33,10 @@ def SetTarget : Pass<"rvp-set-target", "mlir::ModuleOp"> {
            "Compute dead and constant channels too">,
     Option<"quantizedIO", "quantized-io", "bool", "false",
            "Take and give the integers behind float inputs and outputs">,
+    ListOption<"external", "external", "std::string",
+               "Which of inputs, outputs and state lie outside the arena">,
+    Option<"slice", "slice", "int64_t", "0",
+           "The most instructions of one step, or 0 for no steps">,
   ];
 }
 

@@ -40,6 +40,12 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc(
           "Take and give the integers behind float inputs and outputs"),
       llvm::cl::init(false)};
+  ListOption<std::string> external{
+      *this, "external",
+      llvm::cl::desc("Of inputs, outputs and state, those outside the arena")};
+  Option<int64_t> slice{*this, "slice",
+                        llvm::cl::desc("Instructions of one step"),
+                        llvm::cl::init(0)};
   Option<bool> preserveInputs{*this, "preserve-inputs",
                               llvm::cl::desc("Keep inputs intact across a run"),
                               llvm::cl::init(false)};

@@ -91,6 +91,16 @@ struct MemoryInfo {
   int64_t bytes = 0;
 };
 
+/// A buffer of the arena, for the reports. An ELF file does not hold these.
+struct BufferInfo {
+  std::string name;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  /// The first and the last region that it lives through; until there are
+  /// regions, the ids of those layers.
+  int64_t first = 0, last = 0;
+};
+
 struct ProgramInfo {
   std::string march;
   std::string mcpu;
@@ -114,6 +124,7 @@ struct ProgramInfo {
   std::vector<MemoryInfo> memories;
   /// What is in use where the arena is fullest.
   std::vector<TensorInfo> peak;
+  std::vector<BufferInfo> buffers;
 
   /// Returns the bytes from the start of the arena to the end of the memories.
   int64_t getImageBytes() const;

@@ -35,6 +35,8 @@ struct Target {
   unsigned getRegisterBytes() const { return xlen / 8; }
 
   unsigned xlen = 32;
+  /// Whether the code is for the machine that runs the compiler.
+  bool isHost = false;
   bool hasM = false;
   bool hasA = false;
   bool hasF = false;

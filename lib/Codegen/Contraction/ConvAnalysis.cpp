@@ -134,6 +134,32 @@ static std::optional<Arithmetic> getPackedArithmetic(ConvOp op,
   return dots;
 }
 
+static bool mayJoinResults(ConvOp op) {
+  SmallVector<Operation *> stage = getRegisterStage(op);
+  if (stage.size() != 3 || op.getParameters().size() != 2 ||
+      op.getBody()->getOperations().size() != 5 ||
+      !op.getOutput().getType().getElementType().isInteger(8))
+    return false;
+  auto scale = dyn_cast<MulHOp>(stage[0]);
+  auto clip = dyn_cast<ClipOp>(stage[2]);
+  if (!scale || scale.getRound() ||
+      scale.getRhs() != op.getBody()->getArgument(1) ||
+      !isa<arith::AddIOp>(stage[1]) || !clip || !clip.getIsUnsigned() ||
+      clip.getBits() != 8 || !isa<arith::TruncIOp>(clip->getNextNode()))
+    return false;
+  return llvm::all_of(
+      llvm::zip_equal(getAccumulatorRanges(op),
+                      getChannelValues(op.getParameters()[0]),
+                      getChannelValues(op.getParameters()[1])),
+      [](auto channel) {
+        auto [sums, factor, offset] = channel;
+        if (!sums.fits(32) || factor < 0)
+          return false;
+        Interval high{sums.min * factor >> 32, sums.max * factor >> 32};
+        return high.fitsUnsigned(16) && (high - -offset).fits(16);
+      });
+}
+
 /// Finds how few bits could hold the constant weights, which are in `range`.
 static void describeStorage(ConvOp op, Interval range, ConvProblem &problem) {
   if (problem.inputBytes == 2 || !range.fits(8)) {
@@ -181,6 +207,11 @@ ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
   problem.registerBytes = target.getRegisterBytes();
   problem.joinsEqualHalves = target.generation == PGeneration::P0p20;
 
+  problem.copiesPairs = options.packed && target.xlen == 32 &&
+                        target.hasPairs &&
+                        target.generation == PGeneration::P0p9;
+  problem.mayJoinResults = options.packed && target.xlen == 32 &&
+                           !problem.isDynamic && mayJoinResults(op);
   Interval weights = getFilterRange(op);
   bool isUniform = !problem.isDynamic && weights.min == weights.max;
   problem.isUniform = isUniform && op.getBias().isSplat();
@@ -243,8 +274,11 @@ ConvProblem rvp::withLayouts(ConvProblem problem, ConvOp op,
   int64_t start = input.offset.value_or(0) * problem.inputBytes;
   problem.inputStrides =
       getByteStrides(op.getInputMap(), op.getInput().getType(), input, &start);
-  problem.outputStrides =
-      getByteStrides(op.getOutputMap(), op.getOutput().getType(), output);
+  int64_t first = output.offset.value_or(0);
+  problem.outputStrides = getByteStrides(
+      op.getOutputMap(), op.getOutput().getType(), output, &first);
+  problem.mayJoinResults &= output.offset.has_value();
+  problem.outputAlignment = problem.mayJoinResults ? first & 3 : -1;
   problem.inputAlignment = start & (problem.registerBytes - 1);
   problem.mayReadPastInput = input.hasSlack;
   if (!input.offset)

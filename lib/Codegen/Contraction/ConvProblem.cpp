@@ -83,8 +83,8 @@ std::vector<int64_t> ConvProblem::getKey() const {
   llvm::append_range(key, inputStrides);
   llvm::append_range(key, outputStrides);
   llvm::append_range(key, sideStrides);
-  llvm::append_values(key, sideBytes, int64_t(storage), storesZero,
-                      weightUsers);
+  llvm::append_values(key, sideBytes, int64_t(storage), storesZero, weightUsers,
+                      outputAlignment);
   for (const Arithmetic &a : {scalar, packed.value_or(scalar)})
     llvm::append_values(key, a.weightBytes, a.storesWeights, a.constants.size(),
                         a.cost);

@@ -28,6 +28,11 @@ public:
   InstructionOrder run(Leads leads);
 
 private:
+  int64_t countWritten(const StraightCode::Instruction &instruction) const {
+    return instruction.result < 0 ? 0
+                                  : code.values[instruction.result].registers +
+                                        instruction.writesPair;
+  }
   /// Returns the cycle in which `index` could start, or -1 if it must wait.
   int64_t getStart(int32_t index) const;
   /// Calls `visit` with the registers in use after each waiting instruction
@@ -61,7 +66,8 @@ Scheduler::Scheduler(const StraightCode &code, const MachineModel &machine,
       if (readers[operand].empty() || readers[operand].back() != int32_t(index))
         readers[operand].push_back(int32_t(index));
     if (instruction.result >= 0)
-      ready[instruction.result].reset();
+      ready[instruction.result] =
+          ready[instruction.result + instruction.writesPair] = std::nullopt;
   }
   liveAfter.resize(timings.size());
   for (auto [index, value] : enumerate(code.values)) {
@@ -72,9 +78,7 @@ Scheduler::Scheduler(const StraightCode &code, const MachineModel &machine,
   }
   int64_t count = live;
   for (auto [instruction, after] : zip_equal(code.instructions, liveAfter)) {
-    after = count += after + (instruction.result < 0
-                                  ? 0
-                                  : code.values[instruction.result].registers);
+    after = count += after + countWritten(instruction);
     limit = std::max(limit, count);
   }
 }
@@ -97,8 +101,7 @@ template <typename Fn>
 bool Scheduler::forEachChange(size_t place, Fn visit) {
   int32_t index = waiting[place];
   const StraightCode::Instruction &instruction = code.instructions[index];
-  int64_t change =
-      instruction.result < 0 ? 0 : code.values[instruction.result].registers;
+  int64_t change = countWritten(instruction);
   // The operands that it is the last to read now end at the reader before.
   SmallVector<std::pair<int32_t, int32_t>, 3> ends;
   for (auto [position, operand] : enumerate(instruction.operands)) {
@@ -163,7 +166,8 @@ InstructionOrder Scheduler::run(Leads leads) {
     const StraightCode::Instruction &instruction = code.instructions[index];
     Pipeline::Ready when = pipeline.issue(timings[index], bestKey.first);
     if (instruction.result >= 0)
-      ready[instruction.result] = when;
+      ready[instruction.result] =
+          ready[instruction.result + instruction.writesPair] = when;
     for (int32_t operand : instruction.operands)
       if (auto *found = find(readers[operand], index);
           found != readers[operand].end())

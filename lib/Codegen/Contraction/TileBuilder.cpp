@@ -6,6 +6,7 @@
 #include "llvm/Support/Alignment.h"
 
 #include <cstring>
+#include <map>
 
 using namespace rvp;
 using llvm::ArrayRef;
@@ -188,6 +189,98 @@ void TileBuilder::start(Accumulator &accumulator) {
   TileOp load = loadSlot(bias, 0);
   load.result = accumulator.variable;
   cache.append(std::move(load), held);
+}
+
+/// Starts the accumulators two at a time: of two channels, or else two pixels.
+void TileBuilder::startPairs() {
+  size_t pixels = llvm::count_if(
+      accumulators, [](const Accumulator &a) { return a.channel == 0; });
+  size_t channels = accumulators.size() / pixels;
+  llvm::SmallVector<Accumulator *, 32> order;
+  for (size_t channel = 0; channel + 1 < channels; channel += 2)
+    for (size_t i = channel * pixels; i < (channel + 1) * pixels; ++i)
+      order.append({&accumulators[i], &accumulators[i + pixels]});
+  for (size_t i = order.size(); i < accumulators.size(); ++i)
+    order.push_back(&accumulators[i]);
+  if (order.size() % 2 != 0)
+    start(*order.pop_back_val());
+
+  // A copy is of biases that stay in registers, or of sums that have just
+  // begun.
+  llvm::DenseMap<std::pair<int32_t, int32_t>, std::array<int32_t, 2>> begun;
+  for (size_t i = 0; i < order.size(); i += 2) {
+    Accumulator &a = *order[i], &b = *order[i + 1];
+    std::pair slots{getBiasSlot(a, 0), getBiasSlot(b, 0)};
+    TileOp copy{TileOp::CopyPair};
+    if (plan.hoist && !plan.hasReductionLoop()) {
+      for (auto [slot, half] : {std::pair(slots.first, 0), {slots.second, 1}}) {
+        auto [entry, isNew] = biasValues.try_emplace(
+            {int64_t(slots.first) << 32 | slots.second, half});
+        if (isNew)
+          entry->second = cache.addValue(loadSlot(slot, 0));
+        copy.operands.push_back(entry->second);
+      }
+    } else if (auto first = begun.find(slots); first != begun.end()) {
+      copy.operands = {first->second[0], first->second[1]};
+    } else {
+      start(a);
+      start(b);
+      begun[slots] = {a.variable, b.variable};
+      continue;
+    }
+    copy.result = a.source = a.variable = cache.addVariable();
+    b.source = b.variable = cache.addVariable();
+    cache.append(std::move(copy), held += 2);
+  }
+}
+
+void TileBuilder::finishWords() {
+  std::map<int64_t, const Accumulator *> places;
+  for (const Accumulator &a : accumulators)
+    places[problem.outputAlignment +
+           locate(problem.outputStrides, a, a.channel)] = &a;
+  auto getParameter = [&](int32_t index, int32_t channel) {
+    return getSlotValue(getSlot(
+        {SlotKind::Parameter, Section::Tail, channel, 1, 4, index}, 0, 0));
+  };
+  auto getFactor = [&](const Accumulator &a) {
+    return getParameter(
+        0, problem.registerStage.parameters.front().isUniform ? 0 : a.channel);
+  };
+  std::vector<Accumulator> rest;
+  for (const Accumulator &own : accumulators) {
+    int64_t place = problem.outputAlignment +
+                    locate(problem.outputStrides, own, own.channel),
+            word = place & -4;
+    auto isRegular = [&](int64_t i) {
+      return places.count(word + i) && places.count(word + i + 2) &&
+             llvm::is_contained({0, 2}, places[word + i + 2]->channel -
+                                            places[word + i]->channel);
+    };
+    if (!isRegular(0) || !isRegular(1)) {
+      rest.push_back(own);
+      continue;
+    }
+    if (place != word)
+      continue;
+    TileOp store{TileOp::StoreWord, kOutput};
+    store.address = word - problem.outputAlignment;
+    for (int64_t i : {0, 1}) {
+      const Accumulator &low = *places[word + i], &high = *places[word + i + 2];
+      TileOp pair{TileOp::RescalePair};
+      pair.operands = {
+          low.source, getFactor(low), high.source, getFactor(high),
+          getParameter(
+              2 + (low.channel == high.channel ? kSameOffsets : kOtherOffsets),
+              low.channel)};
+      store.operands.push_back(pair.result = low.variable);
+      cache.append(std::move(pair), held--);
+    }
+    store.operands.push_back(getParameter(2 + kByteFactor, 0));
+    cache.append(std::move(store), held);
+    held -= 2;
+  }
+  accumulators = std::move(rest);
 }
 
 void TileBuilder::finish(const Accumulator &accumulator) {
@@ -440,12 +533,17 @@ bool TileBuilder::buildBlock(Span rows, Span columns, Nest &tile) {
                                 -1,
                                 -1,
                                 {-1, -1}});
-  for (Accumulator &accumulator : accumulators)
-    start(accumulator);
+  if (plan.pairBiases)
+    startPairs();
+  else
+    for (Accumulator &accumulator : accumulators)
+      start(accumulator);
   if (plan.hasReductionLoop()
           ? !buildReductionLoops(tile)
           : !accumulate(std::nullopt, {0, problem.depth}, Section::Remainder))
     return false;
+  if (plan.joinResults)
+    finishWords();
   for (const Accumulator &accumulator : accumulators)
     finish(accumulator);
   return true;

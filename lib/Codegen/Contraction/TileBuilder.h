@@ -46,6 +46,9 @@ private:
   bool buildBlock(Span rows, Span columns, Nest &tile);
   bool buildReductionLoops(Nest &tile);
   void start(Accumulator &accumulator);
+  void startPairs();
+  /// Finishes the accumulators whose results fill words, and takes them out.
+  void finishWords();
   bool accumulate(std::optional<int64_t> filterRow, Span depth,
                   Section section);
   void addDots(int32_t index, llvm::ArrayRef<InputWord> words,
@@ -83,7 +86,7 @@ private:
   std::vector<WordTaps> tapsById;
   llvm::DenseMap<std::pair<uint64_t, uint64_t>, int32_t> tapsIds;
   llvm::DenseMap<std::pair<int64_t, int64_t>, int32_t> slotIds, views, halves,
-      sides, slotValues;
+      sides, slotValues, biasValues;
   std::array<int32_t, 4> sectionBytes{};
 };
 

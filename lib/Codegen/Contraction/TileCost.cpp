@@ -33,6 +33,12 @@ static int64_t getStepCost(const ConvProblem &problem,
     return step.lane && arithmetic.lanes == 2 ? 4 : 1;
   case TileOp::Expand:
     return 0;
+  case TileOp::CopyPair:
+    return 1;
+  case TileOp::RescalePair:
+    return 5;
+  case TileOp::StoreWord:
+    return 1 + problem.scalar.cost;
   case TileOp::Accumulate:
     return step.operands.size() == 2 ? 1 : arithmetic.cost;
   case TileOp::Widen:
@@ -59,20 +65,28 @@ static void forEachKind(const ConvProblem &problem,
         (step.kind == TileOp::Store ? problem.laneStage : problem.registerStage)
             .kinds,
         addOne);
+  else if (step.kind == TileOp::RescalePair)
+    llvm::for_each(std::array{InstructionKind::Multiply, InstructionKind::Plain,
+                              InstructionKind::Dot, InstructionKind::Packed,
+                              InstructionKind::Clip},
+                   addOne);
+  else if (step.kind == TileOp::StoreWord)
+    addOne(problem.scalar.cost == 1 ? InstructionKind::Dot
+                                    : InstructionKind::Multiply);
   else if (step.accessesMemory())
     addOne((step.kind == TileOp::LoadSide ? problem.sideBytes < 4
                                           : !arithmetic.isPacked)
                ? InstructionKind::NarrowLoad
                : InstructionKind::Load);
-  else if (step.kind == TileOp::Combine)
+  else if (step.kind == TileOp::Combine || step.kind == TileOp::CopyPair)
     addOne(InstructionKind::Packed);
   else if (step.kind == TileOp::Accumulate && step.operands.size() == 3)
     addOne(arithmetic.isPacked || arithmetic.cost == 1
                ? InstructionKind::Dot
                : InstructionKind::Multiply);
   while (rest > 0)
-    addOne(step.kind == TileOp::Store && rest == 1 ? InstructionKind::Store
-                                                   : InstructionKind::Plain);
+    addOne(step.pointer == kOutput && rest == 1 ? InstructionKind::Store
+                                                : InstructionKind::Plain);
 }
 
 /// Returns the cycles of `steps` if only the core's units held them up.
@@ -127,6 +141,11 @@ static double scheduleCycles(const ConvProblem &problem,
         instruction.operands.push_back(getValue(operands.front()));
       if (kind != InstructionKind::Store)
         instruction.result = last = code.addValue();
+      if (step.kind == TileOp::Accumulate && kind == InstructionKind::Dot &&
+          step.operands.front() == step.result)
+        instruction.overwrites = instruction.operands.front();
+      if ((instruction.writesPair = step.kind == TileOp::CopyPair))
+        valueOf[step.result + 1] = code.addValue();
       code.instructions.push_back(std::move(instruction));
     });
     if (step.result >= 0)
@@ -136,6 +155,8 @@ static double scheduleCycles(const ConvProblem &problem,
     code.values[getValue(variable)].isKept = true;
   for (const TileOp &step : llvm::reverse(steps)) {
     live.erase(step.result);
+    if (step.kind == TileOp::CopyPair)
+      live.erase(step.result + 1);
     live.insert_range(step.operands);
   }
   return double(schedule(code, problem.machine, registers).cycles);
@@ -149,6 +170,8 @@ static void addNeeds(const Nest &nest, llvm::DenseSet<int32_t> &written,
       if (!written.contains(operand))
         needed.insert(operand);
     written.insert(step.result);
+    if (step.kind == TileOp::CopyPair)
+      written.insert(step.result + 1);
   }
   for (const Nest &child : nest.children)
     addNeeds(child, written, needed);

@@ -13,21 +13,23 @@ TilePlan TilePlan::get(TilePlanAttr attr) {
           attr.getTileColumns(), attr.getOrder(),       attr.getDepthChunk(),
           attr.getRollRows(),    attr.getWalkDown(),    attr.getHoist(),
           attr.getPeelRows(),    attr.getPeelColumns(), attr.getShareWeights(),
-          attr.getSplit(),       attr.getNarrow(),      attr.getSpare()};
+          attr.getSplit(),       attr.getNarrow(),      attr.getSpare(),
+          attr.getJoinResults(), attr.getPairBiases()};
 }
 
 TilePlanAttr TilePlan::toAttribute(MLIRContext *context) const {
-  return TilePlanAttr::get(context, packed, blockRows, blockColumns, groups,
-                           channels, tileRows, tileColumns, order, depthChunk,
-                           rollRows, walkDown, hoist, peelRows, peelColumns,
-                           shareWeights, split, narrow, spare);
+  return TilePlanAttr::get(
+      context, packed, blockRows, blockColumns, groups, channels, tileRows,
+      tileColumns, order, depthChunk, rollRows, walkDown, hoist, peelRows,
+      peelColumns, shareWeights, split, narrow, spare, joinResults, pairBiases);
 }
 
 TilePlan::Key TilePlan::getKey() const {
   auto join = [](auto... fields) { return Key{int32_t(fields)...}; };
   return join(packed, blockRows, blockColumns, groups, channels, tileRows,
               tileColumns, order, depthChunk, rollRows, walkDown, hoist,
-              peelRows, peelColumns, shareWeights, split, narrow, spare);
+              peelRows, peelColumns, shareWeights, split, narrow, spare,
+              joinResults, pairBiases);
 }
 
 std::string TilePlan::describe() const {

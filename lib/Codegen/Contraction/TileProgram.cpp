@@ -96,6 +96,17 @@ static bool resolve(Nest &nest, const WeightTable &all,
   });
 }
 
+/// Whether `nest` stores words. Clears `isAligned` if a loop moves one by less.
+static bool storesWords(const Nest &nest, bool &isAligned) {
+  bool stores = llvm::any_of(nest.steps, [](const TileOp &step) {
+    return step.kind == TileOp::StoreWord;
+  });
+  for (const Nest &child : nest.children)
+    stores |= storesWords(child, isAligned);
+  isAligned &= !stores || nest.trips == 1 || nest.strides[kOutput] % 4 == 0;
+  return stores;
+}
+
 /// Appends to `parts` the slots of `table` that are weights, or those that are
 /// not.
 static WeightTable &addPart(std::vector<WeightTable> &parts,
@@ -192,7 +203,10 @@ std::optional<TileProgram> rvp::buildTileProgram(const ConvProblem &problem,
   if ((plan.packed && !problem.packed) ||
       (plan.groups > 1 && plan.channels != problem.channels) ||
       (plan.split && (problem.isDynamic || problem.isUniform)) ||
-      (plan.narrow && problem.storage == Storage::Whole))
+      (plan.narrow && problem.storage == Storage::Whole) ||
+      (plan.joinResults && !problem.mayJoinResults) ||
+      (plan.pairBiases && (!problem.copiesPairs || problem.isWide ||
+                           !plan.packed || problem.packed->cost != 1)))
     return std::nullopt;
   TileProgram program;
   program.arithmetic = plan.packed ? *problem.packed : problem.scalar;
@@ -273,6 +287,9 @@ std::optional<TileProgram> rvp::buildTileProgram(const ConvProblem &problem,
           return std::nullopt;
         *nest = repeat(std::move(*nest), run.count, strides);
       }
+      if (bool isAligned = true;
+          plan.joinResults && storesWords(*nest, isAligned) && !isAligned)
+        return std::nullopt;
       program.nests.push_back(std::move(*nest));
     }
   }

@@ -78,8 +78,19 @@ std::vector<TilePlan> TileSearch::rank(const Prices &prices, size_t count) {
           continue;
         plan.narrow = narrow;
         plan.split = narrow || problem.weightUsers > 1;
-        if (double total = evaluate(plan, prices); !std::isinf(total))
-          ranked.emplace_back(total, plan);
+        double total = evaluate(plan, prices);
+        if (std::isinf(total))
+          continue;
+        ranked.emplace_back(total, plan);
+        for (auto [field, applies] :
+             {std::pair(&TilePlan::pairBiases, problem.copiesPairs),
+              {&TilePlan::joinResults, problem.mayJoinResults}}) {
+          TilePlan other = ranked.back().second;
+          other.*field = true;
+          if (applies && packed &&
+              evaluate(other, prices) < ranked.back().first)
+            ranked.back() = {evaluate(other, prices), other};
+        }
       }
     }
   }
@@ -182,6 +193,8 @@ static std::vector<TilePlan> getNeighbours(const ConvProblem &problem,
   toggle(&TilePlan::peelColumns,
          problem.columns.getInterior().begin > 0 &&
              plan.tileColumns < problem.columns.outputs);
+  toggle(&TilePlan::pairBiases, plan.packed && problem.copiesPairs);
+  toggle(&TilePlan::joinResults, plan.packed && problem.mayJoinResults);
   toggle(&TilePlan::shareWeights, plan.packed && hasWindow);
   for (DotOrder order :
        {DotOrder::ByFilterRow, DotOrder::ByInput, DotOrder::ByWeight})

@@ -1,6 +1,7 @@
 //===- RVPToLLVM.cpp - Lower rvp ops for one generation of P --------------===//
 
 #include "InstructionBuilder.h"
+#include "KernelOps.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -425,6 +426,7 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
                    ShiftRightOp>(patterns, converter);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
+    populateKernelOpPatterns(patterns, converter, isa);
     populateCallOpTypeConversionPattern(patterns, converter);
     populateReturnOpTypeConversionPattern(patterns, converter);
     scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,

@@ -50,7 +50,11 @@ CodegenOptions rvp::getCodegenOptions(Operation *op) {
               ? std::nullopt
               : std::optional(llvm::cantFail(Chip::parse(attr.getChip()))),
           attr.getKeepChannels(),
-          attr.getQuantizedIo()};
+          attr.getQuantizedIo(),
+          attr.getExternalInputs(),
+          attr.getExternalOutputs(),
+          attr.getExternalState(),
+          attr.getSlice()};
 }
 
 int64_t CodegenOptions::getArenaGoal() const {
@@ -74,7 +78,8 @@ void rvp::setCodegenOptions(ModuleOp module, const CodegenOptions &options) {
           !options.packed, options.optimize, options.preserveInputs,
           options.maxFlash, options.maxRam, options.banks, options.squeeze,
           options.chip ? llvm::formatv("{0}", toJSON(*options.chip)).str() : "",
-          options.keepChannels, options.quantizedIO));
+          options.keepChannels, options.quantizedIO, options.externalInputs,
+          options.externalOutputs, options.externalState, options.slice));
 }
 
 //===----------------------------------------------------------------------===//
@@ -133,6 +138,9 @@ std::optional<ProgramInfo> rvp::getProgramInfo(ModuleOp module) {
   for (MemoryAttr each : attr.getMemories())
     info.memories.push_back({each.getName().str(), each.getSlot(),
                              each.getOffset(), each.getBytes()});
+  for (BufferAttr each : attr.getBuffers())
+    info.buffers.push_back({each.getName().str(), each.getOffset(),
+                            each.getBytes(), each.getFirst(), each.getLast()});
   llvm::append_range(info.peak, llvm::map_range(attr.getPeak(), getInfo));
   return info;
 }
@@ -165,14 +173,18 @@ void rvp::setProgramInfo(ModuleOp module, const ProgramInfo &info) {
                            each.bytes);
   };
   annotate(module,
-           ProgramAttr::get(context, info.runFunction, info.resetFunction,
-                            info.arenaBytes, info.stateBytes,
-                            llvm::map_to_vector(info.inputs, getTensor),
-                            llvm::map_to_vector(info.outputs, getTensor),
-                            llvm::map_to_vector(info.regions, getRegion),
-                            llvm::map_to_vector(info.markers, getMarker),
-                            llvm::map_to_vector(info.memories, getMemory),
-                            llvm::map_to_vector(info.peak, getTensor)));
+           ProgramAttr::get(
+               context, info.runFunction, info.resetFunction, info.arenaBytes,
+               info.stateBytes, llvm::map_to_vector(info.inputs, getTensor),
+               llvm::map_to_vector(info.outputs, getTensor),
+               llvm::map_to_vector(info.regions, getRegion),
+               llvm::map_to_vector(info.markers, getMarker),
+               llvm::map_to_vector(info.memories, getMemory),
+               llvm::map_to_vector(info.peak, getTensor),
+               llvm::map_to_vector(info.buffers, [&](const BufferInfo &each) {
+                 return BufferAttr::get(context, each.name, each.offset,
+                                        each.bytes, each.first, each.last);
+               })));
 }
 
 //===----------------------------------------------------------------------===//
@@ -204,7 +216,8 @@ static LogicalResult verifyTensorAttribute(Operation *op, NamedAttribute attr) {
 LogicalResult RVPDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attr) {
   if (isUnderOwnName<TargetAttr, StageAttr, ProgramAttr, FlagAttr, WorkAttr,
-                     BandAttr, PortAttr>(attr))
+                     BandAttr, PortAttr>(attr) ||
+      (attr.getName() == kNarrowWeightsAttr && isa<UnitAttr>(attr.getValue())))
     return success();
   return refuse(op, attr);
 }

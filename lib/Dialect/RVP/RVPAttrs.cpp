@@ -56,7 +56,8 @@ LogicalResult TargetAttr::verify(EmitError emitError, StringRef march,
                                  StringRef mcpu, StringRef mabi, bool, Optimize,
                                  bool, int64_t maxFlash, int64_t maxRam,
                                  ArrayRef<int64_t> banks, int64_t squeeze,
-                                 StringRef chip, bool, bool) {
+                                 StringRef chip, bool, bool, bool, bool, bool,
+                                 int64_t slice) {
   if (!chip.empty())
     if (llvm::Error error = Chip::parse(chip).takeError())
       return emitError() << llvm::toString(std::move(error));
@@ -66,7 +67,7 @@ LogicalResult TargetAttr::verify(EmitError emitError, StringRef march,
            << "banks must be above 0 bytes, and squeeze from 0 to 16";
   if (llvm::Error error = Target::get(march, mcpu, mabi).takeError())
     return emitError() << llvm::toString(std::move(error));
-  if (int64_t least = std::min(maxFlash, maxRam); least < 0)
+  if (int64_t least = std::min({maxFlash, maxRam, slice}); least < 0)
     return emitError() << "a budget cannot be " << least << " bytes";
   return success();
 }
@@ -92,7 +93,7 @@ LogicalResult TilePlanAttr::verify(EmitError emitError, bool, int64_t blockRows,
                                    int64_t tileColumns, DotOrder,
                                    int64_t depthChunk, bool, bool, bool, bool,
                                    bool, bool, bool split, bool narrow,
-                                   int64_t spare) {
+                                   int64_t spare, bool, bool) {
   if (spare < 0 || (narrow && !split))
     return emitError() << "spare cannot be negative, and narrow needs split";
   constexpr int64_t kLargest = 1 << 15;
@@ -116,7 +117,8 @@ LogicalResult ProgramAttr::verify(EmitError emitError, StringRef, StringRef,
                                   ArrayRef<TensorAttr>, ArrayRef<TensorAttr>,
                                   ArrayRef<RegionAttr> regions,
                                   ArrayRef<MarkerAttr> markers,
-                                  ArrayRef<MemoryAttr>, ArrayRef<TensorAttr>) {
+                                  ArrayRef<MemoryAttr>, ArrayRef<TensorAttr>,
+                                  ArrayRef<BufferAttr>) {
   if (stateBytes < 0 || stateBytes > arenaBytes)
     return emitError() << "an arena of " << arenaBytes << " bytes cannot hold "
                        << stateBytes << " of state";

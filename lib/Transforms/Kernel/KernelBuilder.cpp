@@ -96,6 +96,8 @@ Value KernelBuilder::loadSlot(const TileOp &step, const WeightSlot &slot) {
   if (slot.kind == SlotKind::Bias)
     return load(step, problem.isWide ? scalar : sumType);
   if (slot.kind == SlotKind::Parameter) {
+    if (slot.index >= int64_t(op.getParameters().size()))
+      return load(step, scalar);
     Value argument = op.getBody()->getArgument(slot.index + 1);
     bool inLanes = llvm::is_contained(registerStage, *argument.user_begin());
     return load(step, inLanes ? sumType : scalar);
@@ -184,6 +186,28 @@ void KernelBuilder::buildStep(const TileOp &step, const WeightTable &table) {
     if (step.lane && result.getType() != sumType)
       result = vector::BroadcastOp::create(builder, sumType, result);
     break;
+  case TileOp::CopyPair: {
+    auto copy =
+        CopyPairOp::create(builder, sumType, sumType, operand(0), operand(1));
+    result = copy.getFirstCopy();
+    variables[step.result + 1] = copy.getSecondCopy();
+    break;
+  }
+  case TileOp::RescalePair: {
+    auto word = [&](unsigned i) { return getLane(operand(i), 0); };
+    Value high = MulHOp::create(builder, word(2), word(3));
+    high = arith::ShLIOp::create(builder, high,
+                                 arith::ConstantIntOp::create(builder, 16, 32));
+    result = ClipHalvesOp::create(
+        builder, builder.getI32Type(),
+        MulHAddOp::create(builder, high, word(0), word(1)), operand(4));
+    break;
+  }
+  case TileOp::StoreWord:
+    StoreOp::create(
+        builder, MulAddOp::create(builder, operand(0), operand(1), operand(2)),
+        pointers[kOutput], step.address, /*ordered=*/true);
+    return;
   case TileOp::Expand:
     return buildExpansion(builder, program.weightTables[step.slot],
                           program.storage, arithmetic.isPacked,

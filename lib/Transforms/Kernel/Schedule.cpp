@@ -98,7 +98,7 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
       (made == followers.end() ? first : made->second).push_back(op);
       continue;
     }
-    if (op->getNumResults() > 1)
+    if (op->getNumResults() > 1 && !isa<CopyPairOp>(op))
       return;
     real.push_back(op);
     StraightCode::Instruction instruction{getInstructionKind(op, options)};
@@ -106,9 +106,12 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
       if (Value holder = getHolder(operand))
         instruction.operands.push_back(getNumber(holder));
     for (Value result : op->getResults()) {
-      instruction.result = getNumber(result);
+      getNumber(result);
       followers.try_emplace(result);
     }
+    if (op->getNumResults() != 0)
+      instruction.result = getNumber(op->getResult(0));
+    instruction.writesPair = isa<CopyPairOp>(op);
     // Moving a pointer, or adding to a sum, that is still needed takes a copy.
     if (Value holder =
             op->getNumOperands() ? getHolder(op->getOperand(0)) : nullptr;

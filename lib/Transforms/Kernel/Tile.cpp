@@ -72,6 +72,23 @@ func::FuncOp Tiler::getKernel(ConvOp op, const ConvProblem &problem,
   return kernel;
 }
 
+/// Returns the parameters of `op`, and then each JoinParameter.
+static ArrayAttr addJoinParameters(ConvOp op) {
+  SmallVector<int64_t> offsets = getChannelValues(op.getParameters()[1]);
+  std::array<SmallVector<int64_t>, 3> values;
+  for (auto [channel, own] : llvm::enumerate(offsets)) {
+    values[kSameOffsets].push_back((own & 0xffff) + own * 0x10000);
+    values[kOtherOffsets].push_back(
+        (own & 0xffff) +
+        offsets[std::min(channel + 2, offsets.size() - 1)] * 0x10000);
+    values[kByteFactor].push_back(256);
+  }
+  SmallVector<Attribute> parameters(op.getParameters().getValue());
+  for (ArrayRef<int64_t> each : values)
+    parameters.push_back(getChannelAttr(op.getBias().getElementType(), each));
+  return ArrayAttr::get(op.getContext(), parameters);
+}
+
 /// Returns the buffer of the constants of `op`, in `layout`.
 static Value createWeights(ImplicitLocOpBuilder &builder, ConvOp op,
                            const WeightLayout &layout) {
@@ -90,9 +107,10 @@ static Value createWeights(ImplicitLocOpBuilder &builder, ConvOp op,
         builder.getArrayAttr({}), int64_t(0), op.getFilterZeroPoint());
   if (!op.getFilter())
     return PackedWeightsOp::create(
-        builder, type, *op.getWeights(), attr, op.getBias(), op.getParameters(),
+        builder, type, *op.getWeights(), attr, op.getBias(),
+        op.getPlan()->getJoinResults() ? addJoinParameters(op)
+                                       : op.getParameters(),
         op.getInputZeroPoint(), op.getFilterZeroPoint());
-
   Value buffer = memref::AllocOp::create(builder, type);
   PackFilterOp::create(builder, op.getFilter(), buffer, *op.getFilterMap(),
                        op.getFilterUnsigned(), attr, op.getBias(),

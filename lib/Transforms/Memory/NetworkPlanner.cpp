@@ -228,7 +228,7 @@ NetworkPlanner::NetworkPlanner(func::FuncOp function,
        function->getParentOfType<ModuleOp>().getOps<memref::GlobalOp>())
     otherFlash += getBufferBytes(global.getType(), options.target.xlen);
 
-  keepsWeightsNarrow = hasFlag(function, Flag::NarrowWeights);
+  keepsWeightsNarrow = function->hasAttr(kNarrowWeightsAttr);
   DenseMap<Attribute, int64_t> users;
   for (Contraction &contraction : contractions)
     if (!contraction.problem.isDynamic &&
@@ -277,7 +277,12 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
       fills.instructions +=
           kTurnCost * double(std::min(box.sizes.front(), band.getExtent()));
   }
+  PaddedLayout output = getLayout(op.getOutput(), contraction.output);
   if (BandAttr band = contraction.band) {
+    int64_t outputPitch = getByteStrides(
+        op.getOutputMap(), op.getOutput().getType(), output)[band.getLoop()];
+    if (band.getStep() * outputPitch % problem.registerBytes != 0)
+      output.offset.reset();
     // As the op's TilingInterface will cut it.
     fills.instructions /= double(band.getCount());
     int64_t pitch =
@@ -298,9 +303,9 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
         0)
       input.offset.reset();
   }
-  problem = withLayouts(
-      problem, op, input, getLayout(op.getOutput(), contraction.output),
-      op.getSide() ? getLayout(op.getSide(), contraction.side) : Layout());
+  problem = withLayouts(problem, op, input, output,
+                        op.getSide() ? getLayout(op.getSide(), contraction.side)
+                                     : Layout());
   return {&searches.try_emplace(problem.getKey(), problem).first->second,
           fills};
 }

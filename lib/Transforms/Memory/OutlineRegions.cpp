@@ -262,6 +262,14 @@ void OutlineRegions::runOnOperation() {
     MarkerOp::create(builder, op.getLoc(), index);
   }
 
+  for (BufferInfo &buffer : program->buffers) {
+    auto getRegion = [&](int64_t layer) {
+      auto found = regionOf.find(layer);
+      return found == regionOf.end() ? 0 : found->second;
+    };
+    std::tie(buffer.first, buffer.last) =
+        std::minmax({getRegion(buffer.first), getRegion(buffer.last)});
+  }
   entry.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa<LayerOp>(op) || (isFree(op) && op->use_empty()))
       op->erase();

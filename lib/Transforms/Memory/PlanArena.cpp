@@ -93,6 +93,57 @@ static void relocate(const Arena::Relocation &relocation, Value arena,
                  getArenaBytes(buffer), offset > plan.offsets.lookup(buffer));
 }
 
+static OpOperand *findFirstWrite(Value buffer, const Liveness &liveness) {
+  auto getTime = [&](OpOperand *access) {
+    Operation *op = access->getOwner();
+    return std::pair(liveness.getSteps(op).first,
+                     op->getParentRegion()->getRegionNumber());
+  };
+  OpOperand *first = nullptr;
+  for (OpOperand *access : getAccesses(buffer))
+    if (mayWrite(*access) && !isa<MoveOp>(access->getOwner()) &&
+        (!first || getTime(access) < getTime(first)))
+      first = access;
+  return first;
+}
+
+/// Describes each buffer by the layers that it lives through.
+static std::vector<BufferInfo> describeBuffers(ArrayRef<LayerRun> runs,
+                                               const Liveness &liveness,
+                                               const Arena &plan) {
+  std::map<int64_t, LayerOp> startsAt, endsAt;
+  DenseMap<Operation *, LayerOp> layerOf;
+  for (const LayerRun &run : runs) {
+    for (Operation *op :
+         run.layer ? ArrayRef(run.ops) : ArrayRef<Operation *>()) {
+      startsAt.try_emplace(liveness.getSteps(op).last, run.layer);
+      endsAt[liveness.getSteps(op).first] = layerOf[op] = run.layer;
+    }
+  }
+  std::vector<BufferInfo> buffers;
+  for (auto [buffer, lifetime] : liveness.getBuffers()) {
+    if (lifetime.empty() || startsAt.empty())
+      continue;
+    auto first = startsAt.lower_bound(
+        std::min(lifetime.first, startsAt.rbegin()->first));
+    auto last = std::prev(
+        endsAt.upper_bound(std::max(lifetime.last, endsAt.begin()->first)));
+    OpOperand *write = findFirstWrite(buffer, liveness);
+    LayerOp writer = write && layerOf.contains(write->getOwner())
+                         ? layerOf.lookup(write->getOwner())
+                         : first->second;
+    PortAttr port = getPort(buffer);
+    buffers.push_back({port ? describePort(cast<BlockArgument>(buffer),
+                                           stringifyRole(port.getRole()))
+                                  .name
+                            : writer.getName().str(),
+                       plan.offsets.lookup(buffer), getArenaBytes(buffer),
+                       int64_t(first->second.getId()),
+                       int64_t(last->second.getId())});
+  }
+  return buffers;
+}
+
 /// Describes the buffers that are in use where the arena is fullest.
 static std::vector<TensorInfo>
 describePeak(func::FuncOp entry, const Liveness &liveness, const Arena &plan) {
@@ -112,15 +163,7 @@ describePeak(func::FuncOp entry, const Liveness &liveness, const Arena &plan) {
   for (Value buffer : llvm::make_second_range(live)) {
     // A buffer that has been laid out is flat, but its first writer sees a
     // shape.
-    OpOperand *first = nullptr;
-    for (OpOperand *access : getAccesses(buffer))
-      if (mayWrite(*access) && !isa<MoveOp>(access->getOwner()) &&
-          (!first ||
-           liveness.getSteps(access->getOwner()).first <
-               liveness.getSteps(first->getOwner()).first ||
-           access->getOwner()->getParentRegion()->getRegionNumber() <
-               first->getOwner()->getParentRegion()->getRegionNumber()))
-        first = access;
+    OpOperand *first = findFirstWrite(buffer, liveness);
     PortAttr port = getPort(buffer);
     Value shaped =
         first && !port && cast<ShapedType>(buffer.getType()).getRank() == 1
@@ -222,6 +265,7 @@ void PlanArena::runOnOperation() {
   program.arenaBytes = plan.bytes;
   program.stateBytes = plan.stateBytes;
   program.memories = plan.memories;
+  program.buffers = describeBuffers(getLayerRuns(entry), liveness, plan);
   program.peak = describePeak(entry, liveness, plan);
   for (BlockArgument port : entry.getArguments()) {
     if (isState(port))

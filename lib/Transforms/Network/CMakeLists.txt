@@ -18,6 +18,7 @@ rvp_add_library(RVPNetworkTransforms USES_MLIR
   Requantization.cpp
   RequantizationForms.cpp
   SelectRequantization.cpp
+  ShortenEpilogues.cpp
   SplitHalfwords.cpp
   TabulateChannels.cpp
 

@@ -53,7 +53,7 @@ namespace {
 struct NarrowFloats : rvp::impl::NarrowFloatsBase<NarrowFloats> {
   void runOnOperation() override {
     CodegenOptions options = getCodegenOptions(getOperation());
-    if (!hasFlag(getOperation(), Flag::NarrowWeights) &&
+    if (!getOperation()->hasAttr(kNarrowWeightsAttr) &&
         options.optimize != Optimize::Size && options.squeeze == 0)
       return;
     for (auto constant : collect<arith::ConstantOp>(getOperation())) {

@@ -29,10 +29,11 @@ namespace {
 /// A compiler whose cost model leaves out some bytes. It can reach any flash
 /// from 2000 to 10000 bytes, and 1500 when it optimizes for size.
 struct Budget : testing::Test {
-  llvm::Expected<Compilation> compile(Footprint budget) {
-    return compileWithin(
-        budget, Optimize::Speed, [&](Footprint goal, Optimize optimize) {
+  llvm::Expected<Compilation> compile(const Footprint &budget) {
+    return compileWithin(budget, Optimize::Speed, /*mayBePlain=*/false, [&](const Attempt &attempt, const Footprint &) {
           ++runs;
+          const Footprint &goal = attempt.goal;
+          Optimize optimize = attempt.optimize;
           Compilation result;
           CompiledModel &model = result.model;
           model.textBytes =
@@ -43,6 +44,10 @@ struct Budget : testing::Test {
                                         2000, 10000);
           model.program.arenaBytes = 700;
           model.stackBytes = 48;
+TensorInfo &tensor = model.program.peak.emplace_back();
+tensor.name = "wide";
+tensor.type = "int8";
+tensor.shape = {7, 100};
           for (auto [name, live] : {std::pair("thin", 100), {"wide", 700}}) {
             RegionInfo &region = model.program.regions.emplace_back();
             region.name = name;
@@ -54,11 +59,11 @@ struct Budget : testing::Test {
         });
   }
 
-  int64_t getFlash(Footprint budget) {
+  int64_t getFlash(const Footprint &budget) {
     return llvm::cantFail(compile(budget)).model.getFlashBytes();
   }
 
-  std::string getError(Footprint budget) {
+  std::string getError(const Footprint &budget) {
     return llvm::toString(compile(budget).takeError());
   }
 
@@ -77,7 +82,7 @@ TEST_F(Budget, EndsCloseBelowTheLimit) {
   int64_t flash = getFlash({6000, 0});
   EXPECT_LE(flash, 6000);
   EXPECT_GT(flash, 5800);
-  EXPECT_EQ(runs, 2);
+  EXPECT_EQ(runs, 3);
 }
 
 TEST_F(Budget, KeepsTheSpeedOfCodeThatJustFits) {
@@ -94,7 +99,6 @@ TEST_F(Budget, GivesTheLeastThatWouldFit) {
   EXPECT_EQ(getError({0, 747}),
             "the model does not fit\n"
             "  --max-ram=747: the least that would fit is 748 bytes (arena "
-            "700, stack 48). The layers that set the peak:\n"
-            "    700 bytes: 'wide' (ADD)\n"
-            "    100 bytes: 'thin' (ADD)");
+            "700, stack 48). In use at the peak, whole or a few rows at a time:\n"
+"    int8 [7x100]: 'wide'");
 }

@@ -1,4 +1,5 @@
 rvp_add_unittest(RVPSupportTests
+  ChipTest.cpp
   OutputFileTest.cpp
   RegionSectionTest.cpp
   TensorFileTest.cpp

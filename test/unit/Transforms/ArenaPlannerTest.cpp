@@ -73,3 +73,28 @@ TEST(ArenaPlanner, ThousandsOfLayers) {
   expectSound(buffers, plan);
   EXPECT_LT(plan.bytes, plan.lowerBound + (plan.lowerBound / 10));
 }
+
+TEST(ArenaPlanner, AResultLiesOverTheRowsThatHaveBeenRead) {
+  LiveRange operand{64, 0, 1, {{{0, 0}, {0, 64}}, {{1, 1}, {32, 64}}}};
+  LiveRange result{64, 0, 1, {{{0, 0}, {0, 32}}, {{1, 1}, {0, 64}}}};
+  EXPECT_EQ(planArena({operand, result}).offsets, (std::vector<int64_t>{32, 0}));
+}
+
+TEST(ArenaPlanner, NoBufferLiesAcrossABorder) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::vector<LiveRange> buffers = makeNetwork(seed, 30, 3);
+    ArenaPlan plan = planArena(buffers, 120000, {60000});
+    expectSound(buffers, plan);
+    for (auto [buffer, offset] : llvm::zip_equal(buffers, plan.offsets))
+      EXPECT_TRUE(offset >= 60000 || offset + buffer.bytes <= 60000);
+  }
+}
+
+TEST(ArenaPlanner, ThousandsOfBuffersAtOnce) {
+  std::vector<LiveRange> buffers = makeNetwork(0, 3000, 3);
+  for (size_t i = 0; i < buffers.size(); i += 2)
+    buffers[i].last += 2000;
+  ArenaPlan plan = planArena(buffers);
+  expectSound(buffers, plan);
+  EXPECT_LT(plan.bytes, plan.lowerBound + (plan.lowerBound / 4));
+}

@@ -131,6 +131,13 @@ struct ConvProblem {
   int64_t registerBytes = 4;
   /// Whether one instruction joins the same halves of two registers.
   bool joinsEqualHalves = false;
+  /// Whether one instruction copies two registers.
+  bool copiesPairs = false;
+  /// Whether the epilogue is a high multiply, an add and a clamp to a byte, of
+  /// which the first gives 15 bits. Results can then go on as halves of words.
+  bool mayJoinResults = false;
+  /// The first output's address modulo 4, or -1 if that is not known.
+  int64_t outputAlignment = -1;
 
   int64_t getOutputs() const {
     return batches * rows.outputs * columns.outputs * groups * channels;

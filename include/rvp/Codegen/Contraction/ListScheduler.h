@@ -20,6 +20,8 @@ struct StraightCode {
     /// An operand whose register the result takes, so that it must be last used
     /// here.
     int32_t overwrites = -1;
+    /// Whether it writes the value after `result` too.
+    bool writesPair = false;
   };
   struct Value {
     int32_t registers = 1;

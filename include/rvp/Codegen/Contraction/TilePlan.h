@@ -19,7 +19,7 @@ struct TilePlan {
   static TilePlan get(TilePlanAttr attr);
   TilePlanAttr toAttribute(mlir::MLIRContext *context) const;
 
-  using Key = std::array<int32_t, 18>;
+  using Key = std::array<int32_t, 20>;
 
   bool hasReductionLoop() const { return depthChunk != 0 || rollRows; }
   Key getKey() const;
@@ -44,6 +44,8 @@ struct TilePlan {
   bool split = false;
   bool narrow = false;
   int64_t spare = 0;
+  bool joinResults = false;
+  bool pairBiases = false;
 };
 
 } // namespace rvp

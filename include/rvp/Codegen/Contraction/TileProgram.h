@@ -51,6 +51,13 @@ struct TileOp {
     Rescale,
     /// output[address] = the lane stage of lane `lane` and the other operands
     Store,
+    /// result, result + 1 = operand 0, operand 1
+    CopyPair,
+    /// result = the bytes of sums 0 and 2 in its two halves; operands 1 and 3
+    /// are their multipliers, and operand 4 their offsets
+    RescalePair,
+    /// output[address] = operand 0 + operand 1 * operand 2, which is 256
+    StoreWord,
     /// The loop that expands the weights at stored[address] to the constants
     Expand,
   };
@@ -69,9 +76,13 @@ struct TileOp {
 
   bool accessesMemory() const {
     return kind == LoadInput || kind == LoadSlot || kind == LoadSide ||
-           kind == Store;
+           kind == Store || kind == StoreWord;
   }
 };
+
+/// The parameters that joined results read, which follow those of the op: the
+/// offsets of one channel twice, those of two channels, and 256.
+enum JoinParameter : uint8_t { kSameOffsets, kOtherOffsets, kByteFactor };
 
 /// Straight-line steps, then the children in order, all `trips` times.
 struct Nest {

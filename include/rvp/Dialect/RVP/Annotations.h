@@ -17,6 +17,9 @@ constexpr llvm::StringLiteral kNameAttr = "rvp.name";
 constexpr llvm::StringLiteral kScaleAttr = "rvp.scale";
 constexpr llvm::StringLiteral kZeroPointAttr = "rvp.zero_point";
 constexpr llvm::StringLiteral kUnsignedAttr = "rvp.unsigned";
+/// And of the function: that its file compresses the weights, so the program
+/// should too.
+constexpr llvm::StringLiteral kNarrowWeightsAttr = "rvp.narrow_weights";
 
 /// An attribute of the dialect is kept on an op under its own name.
 template <typename AttrTy>
@@ -46,6 +49,10 @@ struct CodegenOptions {
   std::optional<Chip> chip = std::nullopt;
   bool keepChannels = false;
   bool quantizedIO = false;
+  /// What lies in the caller's memory, not in the arena.
+  bool externalInputs = false, externalOutputs = false, externalState = false;
+  /// The most instructions of one step, or 0 for no steps.
+  int64_t slice = 0;
 
   /// Returns the bytes that the arena and its banks should stay within: 0 for
   /// any number, and 1 for as few as can be.

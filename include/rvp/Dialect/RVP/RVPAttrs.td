@@ -41,7 +41,9 @@ def RVP_TargetAttr : RVP_Attr<"Target", "target"> {
       DefaultValuedEnumParameter<RVP_Optimize, "Optimize::Speed">:$optimize,
       RVP_Switch:$preserve_inputs, RVP_Count<>:$max_flash,
       RVP_Count<>:$max_ram, RVP_List<"int64_t">:$banks, RVP_Count<>:$squeeze,
-    RVP_Text:$chip, RVP_Switch:$keep_channels, RVP_Switch:$quantized_io);
+    RVP_Text:$chip, RVP_Switch:$keep_channels, RVP_Switch:$quantized_io,
+    RVP_Switch:$external_inputs, RVP_Switch:$external_outputs,
+    RVP_Switch:$external_state, RVP_Count<>:$slice);
   let genVerifyDecl = 1;
 }
 
@@ -91,7 +93,6 @@ def RVP_FlagAttr : EnumAttr<RVP_Dialect, RVP_Flag, "flags"> {
     | `bounded` | `vector.contract` | The sum is proved to fit its accumulator |
     | `flipped` | An op that computes | Its result has each byte's top bit flipped |
     | `clobbers_gaps` | A copy | The bytes between the target's elements may get any value |
-    | `narrow_weights` | The entry function | The model's file compresses its weights, so the program should too |
   }];
   let assemblyFormat = "`<` $value `>`";
 }
@@ -118,6 +119,8 @@ def RVP_TilePlanAttr : RVP_Attr<"TilePlan", "tile_plan"> {
     | `split` | Weights lie apart from biases and multipliers, so that layers can share them |
     | `narrow` | Weights are stored in fewer bits, and a tile's are expanded into RAM at its start |
     | `spare` | The registers that are left for loading further ahead |
+    | `join_results` | Four bytes that lie side by side are clamped in pairs and stored as a word |
+    | `pair_biases` | One instruction starts two sums, from a pair of registers |
   }];
   let parameters = (ins RVP_Switch:$packed, RVP_Count<"1">:$block_rows,
       RVP_Count<"1">:$block_columns, RVP_Count<"1">:$groups,
@@ -127,7 +130,8 @@ def RVP_TilePlanAttr : RVP_Attr<"TilePlan", "tile_plan"> {
       RVP_Count<>:$depth_chunk, RVP_Switch:$roll_rows, RVP_Switch:$walk_down,
       RVP_Switch:$hoist, RVP_Switch:$peel_rows, RVP_Switch:$peel_columns,
       RVP_Switch:$share_weights,
-    RVP_Switch:$split, RVP_Switch:$narrow, RVP_Count<>:$spare);
+    RVP_Switch:$split, RVP_Switch:$narrow, RVP_Count<>:$spare,
+    RVP_Switch:$join_results, RVP_Switch:$pair_biases);
   let genVerifyDecl = 1;
 }
 
@@ -238,6 +242,12 @@ def RVP_MemoryAttr : RVP_Attr<"Memory", "memory"> {
     RVP_Count<>:$bytes);
 }
 
+def RVP_BufferAttr : RVP_Attr<"Buffer", "buffer"> {
+  let summary = "a buffer of the arena, and the layers that it lives through";
+  let parameters = (ins RVP_Text:$name, RVP_Count<>:$offset, RVP_Count<>:$bytes,
+    RVP_Count<>:$first, RVP_Count<>:$last);
+}
+
 def RVP_ProgramAttr : RVP_Attr<"Program", "program"> {
   let summary = "what the header, the statistics and the simulator are told";
   let description = [{
@@ -248,7 +258,8 @@ def RVP_ProgramAttr : RVP_Attr<"Program", "program"> {
       RVP_Count<>:$arena_bytes, RVP_Count<>:$state_bytes,
       RVP_List<"TensorAttr">:$inputs, RVP_List<"TensorAttr">:$outputs,
       RVP_List<"RegionAttr">:$regions, RVP_List<"MarkerAttr">:$markers,
-    RVP_List<"MemoryAttr">:$memories, RVP_List<"TensorAttr">:$peak);
+    RVP_List<"MemoryAttr">:$memories, RVP_List<"TensorAttr">:$peak,
+    RVP_List<"BufferAttr">:$buffers);
   let genVerifyDecl = 1;
 }
 

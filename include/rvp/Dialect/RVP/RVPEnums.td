@@ -55,8 +55,7 @@ def RVP_Flag : I32BitEnum<"Flag", "facts about an op of another dialect", [
   I32BitEnumCaseBit<"Kernel", 0, "kernel">,
   I32BitEnumCaseBit<"Bounded", 1, "bounded">,
   I32BitEnumCaseBit<"Flipped", 2, "flipped">,
-  I32BitEnumCaseBit<"ClobbersGaps", 3, "clobbers_gaps">,
-    I32BitEnumCaseBit<"NarrowWeights", 4, "narrow_weights">]> {
+  I32BitEnumCaseBit<"ClobbersGaps", 3, "clobbers_gaps">]> {
   let cppNamespace = "::rvp";
 }
 

@@ -65,6 +65,37 @@ def RVP_LaunchOp : RVP_Op<"launch", [
   }];
 }
 
+def RVP_CopyPairOp : RVP_Op<"copy_pair",
+    [AllTypesMatch<["first", "second", "firstCopy", "secondCopy"]>]> {
+  let summary = "copy two registers with one instruction";
+  let description = [{
+    For RV32 with pairs of registers. A dot overwrites its sum, so each sum
+    needs a copy of its bias.
+
+    ```mlir
+    %a, %b = rvp.copy_pair %bias0, %bias1 : vector<1xi32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I32, FixedVectorOfLengthAndType<[1], [I32]>]>:$first,
+                       AnyType:$second);
+  let results = (outs AnyType:$firstCopy, AnyType:$secondCopy);
+  let assemblyFormat = "$first `,` $second attr-dict `:` type($first)";
+}
+
+def RVP_ClipHalvesOp : RVP_Op<"clip_halves", [Pure]> {
+  let summary = "add to each halfword of a word, and clamp it to 0 to 255";
+  let description = [{
+    The sums wrap, and count as signed.
+
+    ```mlir
+    %bytes = rvp.clip_halves %pair, %offsets
+    ```
+  }];
+  let arguments = (ins I32:$input, I32:$offsets);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$input `,` $offsets attr-dict";
+}
+
 class RVP_PackOp<string mnemonic, dag source, list<Trait> traits>
     : RVP_Op<mnemonic, traits> {
   let arguments = !con(source, (ins RVP_WeightLayoutAttr:$layout,

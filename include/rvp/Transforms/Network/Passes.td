@@ -75,6 +75,17 @@ def SelectRequantization
   let dependentDialects = ["rvp::RVPDialect", "mlir::arith::ArithDialect"];
 }
 
+def ShortenEpilogues : Pass<"rvp-shorten-epilogues", "mlir::func::FuncOp"> {
+  let summary = "Fit one multiply to each channel, or one table to all";
+  let description = [{
+    Searches each channel for a high multiply and two offsets that step up at
+    the same sums as its epilogue. If every channel has them, a tile can clamp
+    its results in pairs and store four at once. Where an epilogue ends in a
+    table and its sums are few, a longer table does the clamp too.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect", "rvp::RVPDialect"];
+}
+
 def NarrowState : Pass<"rvp-narrow-state", "mlir::ModuleOp"> {
   let summary = "Keep a state in the type that its reader wants";
   let description = [{
