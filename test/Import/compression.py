@@ -24,7 +24,8 @@ def damage_index(path: str, value: object, model: bytes = sparse()) -> None:
     show(path, edited(model, f"tensors.0.sparsity.{path}", value))
 
 
-# CHECK: (DENSIFY): tensor 'stored': its sparse index is damaged: the order of its levels, [1, 1], is not a permutation
+# CHECK: (DENSIFY): tensor 'stored': its sparse index is damaged:
+# CHECK-SAME: the order of its levels, [1, 1], is not a permutation
 damage_index("traversalOrder", [1, 1])
 # CHECK: a dense level must have size 4, but has 5
 damage_index("dimMetadata.0.denseSize", 5)

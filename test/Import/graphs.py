@@ -1,8 +1,9 @@
 # RUN: python3 %s | FileCheck %s
 
 import numpy as np
+from applications import composite
 from control_flow import flatten_by_shape, negate_or_square, running_total, square_repeatedly
-from models import Model, edited, pack, run, show, unpack
+from models import Model, edited, pack, run, show, unpack, verified
 
 # CHECK-LABEL: == shape arithmetic
 # CHECK:     func.func @main
@@ -61,3 +62,6 @@ m = Model()
 x, best = m.quantized(1), m.quantized(1, zero=3, variable=True)
 m.op("MAXIMUM", [x, best], best)
 run("variable tensor", m.finish([x], [best]), [[1], [2], [7]])
+
+# CHECK-NEXT: == composite: {{\[\[}}4.0, 9.0]]
+print("== composite:", verified(composite(), [2, -3])[0].reshape(1, 2).tolist())

@@ -9,13 +9,13 @@ from models import Model, edited, imported, pack, show, unpack
 # One message lists every offending layer, and no layer that only follows one.
 # CHECK-LABEL: == several
 # CHECK-NEXT: error: {{.*}}: cannot compile this model:
-# CHECK-NEXT: layer 't1' (Blur): custom operators are not supported; build it
+# CHECK-NEXT: layer 't1' (Blur): custom operators are not supported; end the model before it
 # CHECK-NEXT: layer 't2' (FlexErf): Flex operators need the TensorFlow runtime
 # CHECK-NEXT: layer 't3' (ethos-u): the model was compiled by Vela
-# CHECK-NEXT: layer 't5' (FULLY_CONNECTED): the weights of a float32 layer must have zero point 0, but 't4' has 3
+# CHECK-NEXT: layer 't5' (FULLY_CONNECTED): {{.*}} must have zero point 0, but 't4' has 3
 # CHECK-NEXT: layer 't6' (WHERE): the shape of its result is dynamic
 # CHECK-NEXT: layer 't8' (RESHAPE): 't0' must be int32 or int64, but is float32
-# CHECK-NEXT: layer 't9' (LSTM): the operator is not supported; replace it
+# CHECK-NEXT: layer 't9' (LSTM): this fused recurrent layer is not supported; {{.*}} unroll=True
 # CHECK-NEXT: layer 't10' (operator 777): the operator is unknown
 # CHECK-NEXT: exit 1
 @imported
@@ -146,3 +146,42 @@ def operands(m: Model) -> bytes:
     m.op("GATHER", [a, m.values([2])], m.plain(1))
     m.op("SIN", [q], m.quantized(2))
     return m.finish([a, b, square, q, margins], [y])
+
+
+# CHECK: (TOPK_V2): k must be from 1 to 2, but is 3
+# CHECK: (ONE_HOT): axis 2 is out of range for rank 2
+# CHECK: (RFFT2D): the length of its FFT must be from 1 to 32768, {{.*}} but is 7
+# CHECK: (CONV_3D): 't13' must have shape [1, 1, 1, 2, 1], but has [1, 1, 1, 3, 1]
+# CHECK: (STABLEHLO_COMPOSITE): it has no options to name its subgraph
+# CHECK: output 't10' is complex; end the model with REAL and IMAG
+@imported
+def applications(m: Model) -> bytes:
+    x, index, volume = m.plain(2, 2), m.plain(2, dtype=np.int32), m.plain(1, 1, 1, 1, 2)
+    m.operator("TOPK_V2", [x, m.values(3)], [m.plain(2, 3), m.plain(2, 3, dtype=np.int32)])
+    one = m.values(1, np.float32)
+    m.op("ONE_HOT", [index, m.values(2), one, one], m.plain(2, 2), "OneHot", axis=2)
+    lengths = m.values([7, 8])
+    spectrum = m.op("RFFT2D", [x, lengths], m.plain(7, 5, dtype=np.complex64))
+    y, z = m.plain(1, 1, 1, 1, 1), m.plain(2, 2)
+    m.op("CONV_3D", [volume, m.values(np.ones((1, 1, 1, 3, 1)), np.float32)], y)
+    m.op("STABLEHLO_COMPOSITE", [x], z)
+    return m.finish([x, index, volume], [spectrum])
+
+
+# CHECK: (FlexTensorListReserve): {{.*}} build the model with keras.Input(..., batch_size=1)
+# CHECK: (FlexConv2D): {{.*}} set Keras's dtype policy to 'float32'
+# CHECK: (Mfcc): {{.*}} tf.signal.stft
+# CHECK: (ADD): custom operators are not supported
+# CHECK: (RANDOM_UNIFORM): {{.*}} training=False
+# CHECK: (FAKE_QUANT): {{.*}} optimizations=
+# CHECK: (HASHTABLE_FIND): {{.*}} look the keys up before the model
+# CHECK: (STABLEHLO_ADD): {{.*}} TFLITE_BUILTINS
+# CHECK: (MATRIX_DIAG): the operator is not supported; end the model before it
+@imported
+def advice(m: Model) -> bytes:
+    x = m.plain(2)
+    for name in ("FlexTensorListReserve", "FlexConv2D", "Mfcc", "ADD"):
+        m.custom_operator(name, [x], [m.plain(2)])
+    for name in ("RANDOM_UNIFORM", "FAKE_QUANT", "HASHTABLE_FIND", "STABLEHLO_ADD", "MATRIX_DIAG"):
+        y = m.op(name, [x], m.plain(2))
+    return m.finish([x], [y])

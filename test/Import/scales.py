@@ -2,7 +2,7 @@
 # RUN: python3 %s | FileCheck %s
 
 import numpy as np
-from models import Model, run
+from models import Model, run, show
 
 # -2, 3 and 10, in steps of 1/8 from -100.
 # CHECK: == relu6: [-100, -76, -52]
@@ -47,6 +47,26 @@ run("cast", m.finish([x], [m.op("CAST", [x], m.plain(3, dtype=np.int8))]), [300,
 m = Model()
 x = m.plain(1, 1, 2, 1)
 inputs = [m.values([1, 1, 5, 1]), m.values(np.ones((1, 1, 3, 1)), np.float32), x]
-y = m.op("TRANSPOSE_CONV", inputs, m.plain(1, 1, 5, 1), "TransposeConv", padding=1, stride_w=2, stride_h=1)
+y = m.op(
+    "TRANSPOSE_CONV",
+    inputs,
+    m.plain(1, 1, 5, 1),
+    "TransposeConv",
+    padding=1,
+    stride_w=2,
+    stride_h=1,
+)
 y = m.op("RESHAPE", [y, m.values([5])], m.plain(5))
 run("transposed infinity", m.finish([x], [y]), [[[[np.inf], [1]]]])
+
+# ONE_HOT keeps the bytes that LiteRT gives, and says so.
+# CHECK: warning: {{.*}} ONE_HOT stores 't3' unchanged, as LiteRT does
+# CHECK: == one hot: {{\[\[}}0, 127, 0]]
+m = Model()
+x = m.plain(1, dtype=np.int32)
+inputs = [x, m.values(3), m.values(127, np.int8, 1 / 255, -128), m.values(0, np.int8, 1e-9)]
+model = m.finish(
+    [x], [m.op("ONE_HOT", inputs, m.quantized(1, 3, scale=1 / 255, zero=-128), "OneHot", axis=-1)]
+)
+show("one hot", model)
+run("one hot", model, [1])

@@ -5,13 +5,13 @@ from models import Model, joined, pack, schema, unpack
 import rvp
 
 
-def single(op):
+def single(op: str) -> bytes:
     m = Model()
     x = m.plain(1)
     return m.finish([x], [m.op(op, [x], m.plain(1))])
 
 
-def signed(*keys):
+def signed(*keys: str) -> bytes:
     tables = unpack(joined(single("NEG"), single("SQUARE")))
     tables.signatureDefs = [schema.SignatureDefT() for _ in keys]
     for index, (signature, key) in enumerate(zip(tables.signatureDefs, keys, strict=True)):
@@ -22,7 +22,7 @@ def signed(*keys):
     return pack(tables)
 
 
-def show(model, *flags):
+def show(model: bytes, *flags: str) -> None:
     try:
         program = rvp.compile(model, flags=flags)
         [x], [y] = program.inputs, program.outputs

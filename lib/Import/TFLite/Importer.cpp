@@ -2,6 +2,7 @@
 
 #include "Importer.h"
 
+#include "Advice.h"
 #include "Common/ConstantFolding.h"
 #include "Constants.h"
 #include "OperatorTable.h"
@@ -113,28 +114,6 @@ Value Importer::createPlaceholder(const Tensor &tensor) {
 /// An operator with very many operands counts as several against the limit.
 static int64_t getWeight(size_t numOperands) {
   return 1 + int64_t(numOperands / 32);
-}
-
-static std::string explainUnsupported(const Operator &op) {
-  StringRef code = op.customCode;
-  if (op.opcode == Opcode::CUSTOM && code == "ethos-u")
-    return "the model was compiled by Vela for an Ethos-U accelerator; use the "
-           "model that was given to Vela";
-  if (op.opcode == Opcode::CUSTOM && code.starts_with("Flex"))
-    return "Flex operators need the TensorFlow runtime; convert the model "
-           "without SELECT_TF_OPS";
-  if (op.opcode == Opcode::CUSTOM)
-    return "custom operators are not supported; build it from built-in "
-           "operators, or cut the model before it and run it in C";
-  if (llvm::is_contained({Opcode::WHERE, Opcode::UNIQUE, Opcode::SEGMENT_SUM},
-                         op.opcode))
-    return "the shape of its result is dynamic; use a mask of fixed size, as "
-           "with SELECT_V2";
-  if (!*schema::EnumNameOpcode(op.opcode))
-    return "the operator is unknown; the file is damaged, or from a newer "
-           "converter";
-  return "the operator is not supported; replace it with those that "
-         "`rvp-translate --list-operators` prints";
 }
 
 LogicalResult Importer::checkSizes(Layer &layer) {

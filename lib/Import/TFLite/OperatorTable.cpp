@@ -14,15 +14,18 @@ static const std::map<StringRef, OperatorInfo> &getOperatorsByName() {
   static const auto table = [] {
     std::map<StringRef, OperatorInfo> byName;
     for (ArrayRef<OperatorInfo> family :
-         {getActivationOperators(), getArithmeticOperators(),
-          getCompressionOperators(), getControlOperators(),
-          getConversionOperators(), getConvolutionOperators(),
-          getGatherOperators(), getLogicOperators(), getMathOperators(),
-          getMatMulOperators(), getMovementOperators(),
+         {getActivationOperators(),    getArithmeticOperators(),
+          getCompressionOperators(),   getControlOperators(),
+          getConversionOperators(),    getConvolutionOperators(),
+          getDetectionOperators(),     getFilterBankOperators(),
+          getFramingOperators(),       getGatherOperators(),
+          getLogicOperators(),         getMathOperators(),
+          getMatMulOperators(),        getMovementOperators(),
           getNormalizationOperators(), getPoolingOperators(),
-          getRecurrentOperators(), getReductionOperators(),
-          getResizeOperators(), getShapeOperators(), getSliceOperators(),
-          getStateOperators()})
+          getRankingOperators(),       getRecurrentOperators(),
+          getReductionOperators(),     getResizeOperators(),
+          getShapeOperators(),         getSliceOperators(),
+          getSpectrumOperators(),      getStateOperators()})
       for (const OperatorInfo &info : family)
         byName.emplace(info.customCode ? info.customCode
                                        : schema::EnumNameOpcode(info.opcode),

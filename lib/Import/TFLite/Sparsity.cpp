@@ -17,7 +17,7 @@ using namespace rvp;
 using namespace rvp::tflite;
 
 template <typename... Args>
-static Error fail(const char *format, Args &&...args) {
+static Error damaged(const char *format, Args &&...args) {
   return createStringError("its sparse index is damaged: " +
                            formatv(format, std::forward<Args>(args)...));
 }
@@ -59,12 +59,12 @@ static Expected<SmallVector<Level>> getLevels(const Tensor &tensor) {
   int64_t count = rank + int64_t(blocked.size());
   int64_t described = table.levels() ? table.levels()->size() : 0;
   if (count > 2 * rank || described != count || int64_t(order.size()) != count)
-    return fail("{0} axes, {1} of them in blocks, need {2} levels, but it "
-                "describes {3} and orders {4}",
-                rank, blocked.size(), count, described, order.size());
+    return damaged("{0} axes, {1} of them in blocks, need {2} levels, but it "
+                   "describes {3} and orders {4}",
+                   rank, blocked.size(), count, described, order.size());
   if (!std::is_permutation(order.begin(), order.end(), seq(count).begin()))
-    return fail("the order of its levels, {0}, is not a permutation",
-                toString(order));
+    return damaged("the order of its levels, {0}, is not a permutation",
+                   toString(order));
 
   SmallVector<Level> levels(count);
   for (int64_t axis = 0; axis < rank; ++axis)
@@ -72,14 +72,14 @@ static Expected<SmallVector<Level>> getLevels(const Tensor &tensor) {
                     countElements(ArrayRef(tensor.shape).drop_front(axis + 1))};
   for (auto [block, axis] : enumerate(blocked)) {
     if (axis < 0 || axis >= rank || llvm::count(blocked, axis) != 1)
-      return fail("its blocked axes, {0}, must be distinct and below {1}",
-                  toString(blocked), rank);
+      return damaged("its blocked axes, {0}, must be distinct and below {1}",
+                     toString(blocked), rank);
     int64_t size =
         table.levels()->Get(find(order, rank + block) - order.begin())->size();
     Level &outer = levels[axis];
     if (size < 1 || outer.size % size != 0)
-      return fail("blocks of {0} do not divide an axis of {1}", size,
-                  outer.size);
+      return damaged("blocks of {0} do not divide an axis of {1}", size,
+                     outer.size);
     levels[rank + block] = {size, outer.stride};
     outer = {outer.size / size, outer.stride * size};
   }
@@ -94,36 +94,36 @@ static Expected<Nodes> getChildren(const Nodes &parents, const Level &level,
   Nodes children;
   if (table.format() == schema::LevelFormat::DENSE) {
     if (table.size() != level.size)
-      return fail("a dense level must have size {0}, but has {1}", level.size,
-                  table.size());
+      return damaged("a dense level must have size {0}, but has {1}",
+                     level.size, table.size());
     for (int32_t parent : parents)
       for (int64_t index = 0; index < level.size; ++index)
         children.push_back(int32_t(parent + index * level.stride));
     return children;
   }
   if (table.format() != schema::LevelFormat::COMPRESSED)
-    return fail("a level has the unknown format {0}", int(table.format()));
+    return damaged("a level has the unknown format {0}", int(table.format()));
 
   Shape segments = toList(table.segments_type(), table.segments());
   Shape indices = toList(table.indices_type(), table.indices());
   if (segments.size() != parents.size() + 1)
-    return fail("{0} rows need {1} bounds, but it has {2}", parents.size(),
-                parents.size() + 1, segments.size());
+    return damaged("{0} rows need {1} bounds, but it has {2}", parents.size(),
+                   parents.size() + 1, segments.size());
   if (segments.front() != 0 || !is_sorted(segments) ||
       segments.back() != int64_t(indices.size()))
-    return fail("the bounds of its rows must rise from 0 to its {0} indices",
-                indices.size());
+    return damaged("the bounds of its rows must rise from 0 to its {0} indices",
+                   indices.size());
   for (auto [row, parent] : enumerate(parents)) {
     int64_t last = -1;
     for (int64_t index : ArrayRef(indices)
                              .take_front(segments[row + 1])
                              .drop_front(segments[row])) {
       if (index < 0 || index >= level.size)
-        return fail("index {0} is out of range for an axis of {1}", index,
-                    level.size);
+        return damaged("index {0} is out of range for an axis of {1}", index,
+                       level.size);
       if (index <= last)
-        return fail("the indices of a row must rise, but {0} follows {1}",
-                    index, last);
+        return damaged("the indices of a row must rise, but {0} follows {1}",
+                       index, last);
       children.push_back(int32_t(parent + index * level.stride));
       last = index;
     }
@@ -146,8 +146,8 @@ Expected<std::vector<uint8_t>> tflite::densify(const Tensor &tensor) {
                 .moveInto(nodes))
       return error;
   if (tensor.sparseValues.size() < nodes.size() * width)
-    return fail("it places {0} values, but its buffer has {1}", nodes.size(),
-                tensor.sparseValues.size() / width);
+    return damaged("it places {0} values, but its buffer has {1}", nodes.size(),
+                   tensor.sparseValues.size() / width);
 
   std::vector<uint8_t> bytes(countElements(tensor.shape) * width);
   for (auto [leaf, position] : enumerate(nodes))

@@ -5,12 +5,13 @@ import typing
 from collections.abc import Callable, Mapping
 
 from rvp.errors import Error, suggestion
-from rvp.models import embedded, operators, study, transformer
+from rvp.models import audio, embedded, operators, study, transformer
 
 #: Each returns a .tflite flatbuffer or MLIR text.
 GENERATORS: dict[str, Callable[..., bytes]] = {
     generator.__name__: generator
     for generator in (
+        audio.audio_front_end,
         embedded.autoencoder,
         embedded.concatenation,
         embedded.float_edged,

@@ -14,6 +14,8 @@ from rvp.reference.real.table import activate
 from rvp.tensors import Array, Difference, difference_beyond
 
 REAL = "real arithmetic"
+# These take and give stored values, whatever their scales.
+_UNSCALED = ("CAST", "ONE_HOT")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Expectation:
 
     def best(self) -> Known:
         """What to go on with where the compiled program does not show its own result."""
-        if self.bits and (self.bits.is_exact or self.tensor.dtype.kind != "f"):
+        if self.bits and (self.bits.is_exact or not self.tensor.is_float):
             return self.bits
         values, slack = self.real.values, self.real.slack
         if self.tensor.scales and values.dtype.kind == "f":
@@ -53,26 +55,33 @@ class Expectation:
 
     def disagreement(self, got: Array) -> tuple[str, Difference] | None:
         """Returns the reference that `got` differs from, and how."""
-        real = difference_beyond(got, self.real.values, self.real.slack)
+        real = _difference(got, self.real.values, self.real.slack)
         if self.bits is None:
             return (REAL, real) if real else None
-        if self.tensor.dtype.kind == "f" and not self.bits.is_exact:
+        if self.tensor.is_float and not self.bits.is_exact:
             # Where a float sum overflows or cancels, only its order decides.
             is_same = (
                 _distance(got.reshape(self.bits.values.shape), self.bits.values) <= self.bits.slack
             )
-            real = difference_beyond(
-                got, self.real.values, np.where(is_same, np.inf, self.real.slack)
-            )
+            real = _difference(got, self.real.values, np.where(is_same, np.inf, self.real.slack))
             return (self.interpreter, real) if real else None
-        bits = difference_beyond(got, self.bits.values, self.bits.slack)
+        bits = _difference(got, self.bits.values, self.bits.slack)
         return (self.interpreter, bits) if bits else None
+
+
+def _difference(got: Array, expected: Array, slack: Array | float) -> Difference | None:
+    if expected.dtype.kind == "c":
+        got = got.reshape(expected.shape)
+        got, expected = (np.stack([each.real, each.imag], -1) for each in (got, expected))
+        slack = np.expand_dims(slack, -1)
+    return difference_beyond(got, expected, slack)
 
 
 def _distance(a: Array, b: Array) -> Array:
     """Is 0 between two NaNs, and infinite between a NaN and a number."""
     same = (a == b) | ((a != a) & (b != b))
-    gap = np.nan_to_num(abs(a.astype(float) - b.astype(float)), nan=np.inf, posinf=np.inf)
+    wide = np.result_type(a, float)
+    gap = np.nan_to_num(abs(a.astype(wide) - b.astype(wide)), nan=np.inf, posinf=np.inf)
     return np.where(same, 0, gap)
 
 
@@ -82,7 +91,7 @@ def _compute(layer: Layer, inputs: Sequence[Array | None], **more: Any) -> list[
 
 
 def _to_real(layer: Layer, stored: Sequence[Array | None]) -> list[Array | None]:
-    if layer.op == "CAST":
+    if layer.op in _UNSCALED:
         return list(stored)
     pairs = zip(layer.inputs, stored, strict=True)
     reals = [
@@ -95,7 +104,7 @@ def _to_real(layer: Layer, stored: Sequence[Array | None]) -> list[Array | None]
 
 
 def _to_steps(layer: Layer, results: Sequence[Array]) -> list[Array]:
-    if layer.op == "CAST":
+    if layer.op in _UNSCALED:
         return list(results)
     return [tensor.to_steps(real) for tensor, real in zip(layer.outputs, results, strict=False)]
 
@@ -109,10 +118,13 @@ def _sensitivity(
     for position, (values, doubt) in enumerate(zip(inputs, doubts, strict=True)):
         if values is None or not np.any(doubt):
             continue
-        if values.dtype.kind != "f" and not (values.dtype == bool or layer.op == "CAST"):
+        if values.dtype.kind not in "fc" and not (values.dtype == bool or layer.op == "CAST"):
             # An index in doubt can pick any value.
             return [np.full(each.shape, np.inf) for each in steps]
         signs: list[Array | int] = [1, -1]
+        if np.isinf(doubt).any() and layer.input(position).is_float:
+            # A float of which nothing is known can be NaN.
+            signs.append(np.where(np.isinf(doubt), np.nan, 0))
         if mixes:
             signs += list(np.random.default_rng(0).choice([-1, 1], (6, *values.shape)))
         moves = [np.zeros(each.shape) for each in steps]
@@ -155,7 +167,7 @@ class Judge:
         inputs = _to_real(layer, [each.values if each else None for each in known])
         resolution = rules.input_resolution(layer)
         doubts = [
-            given[t].slack * (1 if layer.op == "CAST" else t.scale) + resolution if t else 0
+            given[t].slack * (1 if layer.op in _UNSCALED else t.scale) + resolution if t else 0
             for t in layer.inputs
         ]
         if (at := layer.dynamic_range_input) is not None and layer.input(1).scales:
@@ -181,8 +193,8 @@ class Judge:
                 continue
             results, reals = self._bound(layer, inputs, results, moves, bits[0])
             pairs = list(zip(layer.outputs, reals, bits, strict=True))
-            is_sound = not any(difference_beyond(b, r.values, r.slack) for _, r, b in pairs)
-            if is_sound or self.only or all(t.dtype.kind == "f" for t in layer.outputs):
+            is_sound = not any(_difference(b, r.values, r.slack) for _, r, b in pairs)
+            if is_sound or self.only or all(t.is_float for t in layer.outputs):
                 found = [
                     Expectation(
                         t, r, Known(b, self._leeway(layer, interpreter, r, is_sound)), interpreter
@@ -242,7 +254,7 @@ class Judge:
         if layer.op == "DIV" and layer.outputs[0].scales:
             # For a quotient that rounds to 0, the interpreters can shift by more than 31 bits.
             return np.where(abs(real.values - layer.outputs[0].zero_point) < 0.5, real.slack, 0)
-        if layer.outputs[0].dtype.kind != "f":
+        if not layer.outputs[0].is_float:
             return rules.leeway(layer, interpreter)
         if self.exact_floats and is_sound and rules.has_defined_order(layer):
             return 0
@@ -258,18 +270,18 @@ class Judge:
     ) -> tuple[list[Array], list[Known]]:
         """Returns the real results, and each output with all that rounding may add to it."""
         output = layer.outputs[0]
-        if layer.op == rules.LSTM and observed is not None and observed.size == results[0].size:
-            if rules.shares_scale(layer.input(18), output):
-                shown = output.to_real(observed.view(output.dtype).reshape(results[0].shape))
-                results = _compute(layer, inputs, observed=shown)
+        shows_state = layer.op == rules.LSTM and rules.shares_scale(layer.input(18), output)
+        if shows_state and observed is not None and observed.size == results[0].size:
+            shown = output.to_real(observed.view(output.dtype).reshape(results[0].shape))
+            results = _compute(layer, inputs, observed=shown)
         bounded = []
         for tensor, steps, move in zip(
             layer.outputs, _to_steps(layer, results), moves, strict=True
         ):
             own: Array | float = 0
-            if tensor.dtype.kind == "f":
+            if tensor.is_float:
                 own = rules.float_tolerance(layer, steps)
-            elif tensor.scales and layer.op != "CAST":
+            elif tensor.scales and layer.op not in _UNSCALED:
                 own = rules.tolerance(layer, inputs, steps)
             bounded.append(Known(steps, own + move))
         return results, bounded

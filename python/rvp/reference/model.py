@@ -53,7 +53,7 @@ class Tensor:
         self.table = table
         self.name = _text(table.name) or f"tensor{index}"
         self.type = _TYPES.get(table.type, "unknown").lower()
-        self.shape = tuple(max(size, 1) if size < 0 else size for size in _listed(table.shape))
+        self.shape: tuple[int, ...] = tuple(1 if n < 0 else n for n in _listed(table.shape))
         self.is_variable = bool(table.isVariable)
         self.data = data
         given = table.quantization or schema.QuantizationParametersT()
@@ -69,6 +69,10 @@ class Tensor:
     @property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype("int8" if self.type == "int4" else self.type)
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.kind in "fc"
 
     @property
     def scale(self) -> float:

@@ -28,7 +28,7 @@ _NEAR_IN_LITERT = ("FULLY_CONNECTED", "MUL", "SUB", "ABS", "LEAKY_RELU", "PRELU"
 # Float operators whose last bits depend on the library, or on the order of a sum.
 _ROUNDED_FLOATS = (
     *("COS", "CUMSUM", "ELU", "EXP", "GELU", "LOG", "LOG_SOFTMAX", "LOGISTIC", "POW", "SIN"),
-    *("SOFTMAX", "SVDF", "TANH", "RSQRT", "SQRT", LSTM),
+    *("SOFTMAX", "SVDF", "TANH", "RSQRT", "SQRT", LSTM, "RFFT2D", "COMPLEX_ABS"),
 )
 
 
@@ -78,6 +78,8 @@ def _is_misread(layer: Layer) -> bool:
     inputs = [tensor for tensor in layer.inputs if tensor and tensor.scales]
     output = layer.outputs[0]
     shifts_int16 = any(each.type == "int16" and each.zero_point for each in (*inputs, output))
+    if layer.op == "ONE_HOT":
+        return False
     if OPERATORS[layer.op].kind == Kind.MOVES or layer.op in ("AVERAGE_POOL_2D", "RESIZE_BILINEAR"):
         rescales = layer.op == "CONCATENATION" and output.type == "uint8"
         return not rescales and not all(shares_scale(a, b) for a in inputs for b in layer.outputs)
@@ -177,6 +179,9 @@ def between_probes(
     if layer.op in ("EQUAL", "NOT_EQUAL") and any(np.any(doubt) for doubt in doubts):
         gap = abs(inputs[0].astype(float) - inputs[1].astype(float))
         return np.asarray(gap <= doubts[0] + doubts[1], float)
+    if layer.op in ("COMPLEX_ABS", "IMAG"):
+        # The probes move only the real part.
+        return doubts[0]
     if layer.op in ("SIN", "COS") and not layer.outputs[0].scales:
         return np.asarray(np.fmin(doubts[0], 2))
     return 0
@@ -229,6 +234,9 @@ def float_tolerance(layer: Layer, real: Array) -> Array | float:
         return 0
     if layer.op in (LSTM, "SVDF") and layer.dynamic_range_input is not None:
         return sum_tolerance(real, is_requantized=True)
+    if layer.op == "RFFT2D":
+        # Which sums overflow, and which infinities then cancel, depends on the method.
+        return np.where(abs(real).max((-2, -1), keepdims=True) < 1e37, sum_tolerance(real), np.inf)
     # These cancel on their way to a small result.
     if kind == Kind.MIXES or layer.op in ("GELU", "HARD_SWISH", "ADD_N"):
         return sum_tolerance(real)

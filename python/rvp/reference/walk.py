@@ -114,9 +114,8 @@ class Walk:
     def _store(self, frame: Frame, tensor: Tensor, known: Known) -> None:
         # A stored shape of the right size wins, as in the interpreters. Any other is stale.
         signature = tensor.table.shapeSignature
-        if math.prod(tensor.shape) == known.values.size and (
-            signature is None or -1 not in signature
-        ):
+        size = math.prod(tensor.shape)
+        if size == known.values.size and (signature is None or -1 not in signature):
             slack = np.broadcast_to(known.slack, known.values.shape).reshape(tensor.shape)
             known = Known(known.values.reshape(tensor.shape), 0 if known.is_exact else slack)
         if tensor.is_variable:
@@ -199,7 +198,7 @@ class Walk:
         tolerance = partial(rules.sum_tolerance, is_requantized=is_requantized)
         return [
             (tensor, Known(known.values, tolerance(known.values)))
-            if tensor.dtype.kind == "f"
+            if tensor.is_float
             else (tensor, known)
             for tensor, known in results
         ]

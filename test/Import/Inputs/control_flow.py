@@ -151,4 +151,11 @@ def flatten_by_shape() -> bytes:
     return edited(m.finish([x], [y]), f"tensors.{y.index}.shapeSignature", [-1, -1])
 
 
-MODELS = (negate_each_row, add_if_asked, negate_or_square, square_repeatedly, running_total, flatten_by_shape)
+MODELS = (
+    negate_each_row,
+    add_if_asked,
+    negate_or_square,
+    square_repeatedly,
+    running_total,
+    flatten_by_shape,
+)

@@ -23,6 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   MLIRContext &context = getContext();
   unsigned numErrors = 0;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &error) {
+    if (error.getSeverity() == DiagnosticSeverity::Warning)
+      return;
     // Only the verifier's errors are about an operation and not the file.
     if (!isa<FileLineColLoc>(error.getLocation()))
       llvm::reportFatalInternalError(Twine(error.str()));

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from flatbuffers import flexbuffers
 
 TESTS = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(TESTS / each) for each in ("../python", "property", "Import/Inputs")]
 
+import applications  # noqa: E402
 import compressed  # noqa: E402
 import control_flow  # noqa: E402
 from models import pack, unpack  # noqa: E402
@@ -55,9 +57,13 @@ def change_field(rng: random.Random, model: Any) -> None:
     operator, tensor = rng.choice(graph.operators), rng.choice(graph.tensors)
     buffer, options = model.buffers[tensor.buffer], operator.builtinOptions
     indices = range(len(graph.tensors))
-    if tensor.sparsity and rng.random() < 0.7:
-        return change_sparsity(rng, tensor.sparsity)
     match rng.randrange(10):
+        case _ if tensor.sparsity and rng.random() < 0.7:
+            change_sparsity(rng, tensor.sparsity)
+        case _ if operator.customOptions is not None and rng.random() < 0.5:
+            custom = flexbuffers.Loads(bytes(operator.customOptions))
+            custom[rng.choice(list(custom) or ["T"])] = rng.choice([*INTEGERS, *SCALES, "text"])
+            operator.customOptions = np.frombuffer(flexbuffers.Dumps(custom), np.uint8)
         case 0:
             tensor.shape = change_list(rng, tensor.shape, INTEGERS)
         case 1:
@@ -96,7 +102,7 @@ def change_field(rng: random.Random, model: Any) -> None:
 
 
 def sound_models(per_layer: int) -> Iterator[bytes]:
-    builders = (*control_flow.MODELS, *compressed.MODELS)
+    builders = (*control_flow.MODELS, *compressed.MODELS, *applications.MODELS)
     yield from (build() for build in builders for _ in range(per_layer))
     for layer in LAYERS:
         models = [generate(seed, layer).model for seed in range(3 * per_layer)]

@@ -231,6 +231,8 @@ def update_slice(g: Graph, x: Tensor) -> Tensor:
 def resize(g: Graph, x: Tensor) -> Tensor:
     x = g.with_rank(x, 4)
     size = [g.random.choice([2 * each, 2 * each - 1, g.size(13)]) for each in x.shape[1:3]]
+    if g.chance(0.3) and math.prod(x.shape) < 400:
+        size[0] = 8 * x.shape[1]
     y = g.result([x.shape[0], *size, x.shape[3]], x)
     grid = g.random.choice([{}, {"align_corners": True}, {"half_pixel_centers": True}])
     if g.chance(0.6):

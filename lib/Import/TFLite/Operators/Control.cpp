@@ -4,6 +4,7 @@
 #include "Importer.h"
 #include "OperatorTable.h"
 #include "Rescaling.h"
+#include "ScalarLoops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -65,7 +66,8 @@ private:
   static bool mayUseState(const Subgraph *graph) {
     auto mayReachState = [](const Operator &op) {
       return llvm::is_contained({Opcode::ASSIGN_VARIABLE, Opcode::READ_VARIABLE,
-                                 Opcode::IF, Opcode::WHILE},
+                                 Opcode::IF, Opcode::WHILE, Opcode::CUSTOM,
+                                 Opcode::STABLEHLO_COMPOSITE},
                                 op.opcode);
     };
     return graph && (llvm::any_of(graph->operators, mayReachState) ||
@@ -199,8 +201,9 @@ FailureOr<SmallVector<Value>> RolledLoop::buildBody(ArrayRef<Value> current) {
 
 FailureOr<SmallVector<Value>> RolledLoop::buildFor(const CountedLoop &loop) {
   SmallVector<Operand> initial = values;
-  auto results = layer.repeat(
-      loop.numTurns, getCarried(), [&](Value turn, ArrayRef<Value> current) {
+  auto results = repeatInPlace(
+      layer, loop.numTurns, getCarried(),
+      [&](Value turn, ArrayRef<Value> current) {
         for (auto [i, counter] : loop.counters) {
           Scalar value =
               Scalar(layer, turn).toInt(32) * counter.step + counter.first;
@@ -321,6 +324,18 @@ static LogicalResult importWhile(Layer &layer) {
   return roll(layer);
 }
 
+/// A composite names a function, and has a subgraph that spells it out.
+static LogicalResult importComposite(Layer &layer) {
+  const auto *options =
+      layer.getOperator().table->more_options_as_CompositeOptions();
+  if (!options)
+    return layer.refuse("it has no options to name its subgraph");
+  auto results =
+      toOutputs(layer, layer.getImporter().call(layer, options->subgraph(),
+                                                layer.getInputs()));
+  return failed(results) ? failure() : layer.yield(*results);
+}
+
 ArrayRef<OperatorInfo> getControlOperators() {
   constexpr int kMany = Signature::kMany;
   static constexpr OperatorInfo kOperators[] = {
@@ -330,6 +345,12 @@ ArrayRef<OperatorInfo> getControlOperators() {
        kBool,
        Code::Copy,
        "Both branches give the same shapes"},
+      {Opcode::STABLEHLO_COMPOSITE,
+       importComposite,
+       {kMany, 0, kAny, kMany},
+       kAny,
+       Code::None,
+       "Replaced by the layers of its body"},
       {Opcode::WHILE,
        importWhile,
        {kMany, 0, kAny, kMany},

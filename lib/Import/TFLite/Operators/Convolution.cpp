@@ -130,6 +130,48 @@ static LogicalResult importDepthwiseConv(Layer &layer) {
   return layer.yield(buildContraction(layer, conv, options.activation()));
 }
 
+/// The filter has the axes D, H, W, the input channel and the output channel.
+static LogicalResult importConv3D(Layer &layer) {
+  const auto &options = layer.getOptions<schema::Conv3DOptions>();
+  Operand input = layer.getInput(0), filter = layer.getInput(1);
+  Contraction conv;
+  if (failed(layer.checkRank(input, 5)) || failed(layer.checkRank(filter, 5)) ||
+      failed(layer.checkType(filter, TensorType::FLOAT32)) ||
+      failed(setUpWeights(layer, conv, input, filter, layer.getInput(2), 4)))
+    return failure();
+  Shape taps(filter.getShape()), padded(input.getShape());
+  taps[3] = padded[4];
+  if (failed(layer.checkShape(filter, taps)))
+    return failure();
+
+  WindowAxis axes[] = {{taps[0], options.stride_d(), options.dilation_d()},
+                       {taps[1], options.stride_h(), options.dilation_h()},
+                       {taps[2], options.stride_w(), options.dilation_w()}};
+  SmallVector<AffineExpr> loop = layer.loops(9);
+  Shape low(5, 0), high(5, 0);
+  conv.shape = {padded[0]};
+  conv.input.indices = {loop[0]};
+  for (auto [index, window] : llvm::enumerate(axes)) {
+    size_t axis = index + 1;
+    if (failed(window.place(layer, padded[axis], options.padding())))
+      return failure();
+    low[axis] = window.padBefore;
+    high[axis] = window.padAfter;
+    padded[axis] += window.padBefore + window.padAfter;
+    conv.shape.push_back(window.outputSize);
+    conv.input.indices.push_back(window.getIndex(loop[axis], loop[axis + 4]));
+  }
+  if (failed(layer.checkNewShape(padded)))
+    return failure();
+  conv.shape.push_back(taps[4]);
+  conv.numReductions = 4;
+  conv.input.tensor =
+      layer.pad(input.value, low, high, layer.getF32FloatAttr(0));
+  conv.input.indices.push_back(loop[8]);
+  conv.weights = {filter.value, {loop[5], loop[6], loop[7], loop[8], loop[4]}};
+  return layer.yield(buildContraction(layer, conv, options.activation()));
+}
+
 namespace {
 /// One axis of a transposed convolution. The outputs whose position leaves the
 /// same remainder by the stride, a phase, are a plain convolution of the input
@@ -322,6 +364,7 @@ ArrayRef<OperatorInfo> getConvolutionOperators() {
        kTypes,
        Code::Packed,
        "Any groups; weights may be int4"},
+      {Opcode::CONV_3D, importConv3D, {2}, kFloat, Code::Scalar},
       {Opcode::DEPTHWISE_CONV_2D,
        importDepthwiseConv,
        {2},

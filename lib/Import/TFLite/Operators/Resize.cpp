@@ -48,7 +48,7 @@ static Value resample(Layer &layer, Value input, ArrayRef<int64_t> shape,
 static LogicalResult importMirrorPad(Layer &layer) {
   Operand input = layer.getInput(0);
   FailureOr<Margins> margins = layer.getMargins(1, input.getShape());
-  if (failed(margins) || failed(checkAxes(layer, margins->paddedShape)))
+  if (failed(margins))
     return failure();
   // Whether the element on the edge is repeated.
   int64_t edge = layer.getOptions<schema::MirrorPadOptions>().symmetric();
@@ -57,11 +57,32 @@ static LogicalResult importMirrorPad(Layer &layer) {
     if (std::max(before, after) >= size + edge)
       return layer.refuse("an axis of {0} is too short to mirror {1} elements",
                           size, std::max(before, after));
-  return layer.yield(resample(
-      layer, input.value, margins->paddedShape, [&](int64_t axis, int64_t i) {
-        int64_t at = i - margins->low[axis], last = input.getShape()[axis] - 1;
-        return at < 0 ? -at - edge : at > last ? 2 * last - at + edge : at;
-      }));
+
+  // Axis by axis, what is in place so far is mirrored into the margins.
+  Shape first = margins->low, sizes(input.getShape());
+  Value whole = layer.insert(
+      input.value,
+      layer.empty(margins->paddedShape, getElementTypeOrSelf(input.value)),
+      first);
+  for (int64_t axis : llvm::reverse(llvm::seq(input.getRank()))) {
+    auto mirror = [&](int64_t from, int64_t to, int64_t count) {
+      if (count == 0)
+        return;
+      Shape at = first, part = sizes;
+      at[axis] = from;
+      part[axis] = count;
+      Value reversed = layer.reverse(layer.slice(whole, at, part), axis);
+      at[axis] = to;
+      whole = layer.insert(reversed, whole, at);
+    };
+    int64_t before = margins->low[axis], after = margins->high[axis];
+    int64_t end = before + sizes[axis];
+    mirror(before + 1 - edge, 0, before);
+    mirror(end - after - 1 + edge, end, after);
+    first[axis] = 0;
+    sizes[axis] = margins->paddedShape[axis];
+  }
+  return layer.yield(whole);
 }
 
 namespace {
@@ -146,6 +167,115 @@ static Blend getBlend(const Grid &grid, int64_t from, int64_t to,
   return blend;
 }
 
+/// Returns the three tables of a blend, read along `loop`.
+static SmallVector<Access> getTables(Layer &layer, const Blend &blend,
+                                     int64_t loop, bool usesIntegers) {
+  auto fixed = llvm::map_to_vector(
+      blend.weights, [](float weight) { return int64_t(weight * kUnit); });
+  SmallVector<AffineExpr> index = layer.loops(1, loop);
+  return {
+      {layer.constant(blend.first, 32), index},
+      {layer.constant(blend.second, 32), index},
+      {usesIntegers ? layer.constant(fixed, 32) : layer.constant(blend.weights),
+       index}};
+}
+
+/// Takes the entries of a row's tables and of a column's, and what gives the
+/// corner that is so far down and across.
+using CornerBody =
+    function_ref<Scalar(Scalars, Scalars, function_ref<Scalar(int, int)>)>;
+
+static Value blendCorners(Layer &layer, const Operand &input,
+                          ArrayRef<int64_t> shape, ArrayRef<Blend> blends,
+                          bool usesIntegers, CornerBody body) {
+  SmallVector<Access> tables = getTables(layer, blends[0], 1, usesIntegers);
+  tables.append(getTables(layer, blends[1], 2, usesIntegers));
+  return layer.generate(shape, tables, [&](Scalars x) {
+    Scalars row = x.take_front(3), column = x.drop_front(3);
+    Scalar batch = getLoopIndex(x[0], 0), channel = getLoopIndex(x[0], 3);
+    return body(row, column, [&](int down, int across) {
+      return widen(
+          extract(input.value, {batch, row[down], column[across], channel}),
+          input.getType());
+    });
+  });
+}
+
+/// Each product is rounded, so the axes cannot be taken one at a time.
+static Value blendFloats(Layer &layer, const Operand &input,
+                         ArrayRef<int64_t> shape, ArrayRef<Blend> blends) {
+  auto body = [&](Scalars row, Scalars column, auto corner) {
+    auto term = [&](int down, int across) {
+      Scalar value = corner(down, across).toFloat();
+      value = value * (down ? row[2] : row[2].like(1) - row[2]);
+      return value * (across ? column[2] : column[2].like(1) - column[2]);
+    };
+    Scalar sum = term(0, 0);
+    for (auto [down, across] : {std::pair(1, 0), {0, 1}, {1, 1}})
+      sum = sum + term(down, across);
+    return input.isFloat() ? sum : (sum + 0.5).floatToInt().toInt(8);
+  };
+  return blendCorners(layer, input, shape, blends, /*usesIntegers=*/false,
+                      body);
+}
+
+/// Returns a value between `a` and `b`, with 10 more fraction bits.
+static Scalar mix(Scalar a, Scalar b, Scalar weight) {
+  Scalar share = a * (weight.like(kUnit) - weight);
+  return share + b * weight;
+}
+
+/// Mixes two values that `mix` gave, and rounds with ties away from zero.
+static Scalar mixAndRound(Scalar a, Scalar b, Scalar weight, TensorType type) {
+  unsigned bits = type == TensorType::INT16 ? 64 : 32;
+  a = a.toInt(bits);
+  b = b.toInt(bits);
+  Scalar sum = mix(a, b, weight.toInt(bits));
+  if (!isUnsigned(type))
+    sum = sum + (sum >> int(bits - 1));
+  return ((sum + (1 << 19)) >> 20).toInt(getBitWidth(type));
+}
+
+static Value blendIntegers(Layer &layer, const Operand &input,
+                           ArrayRef<int64_t> shape, ArrayRef<Blend> blends) {
+  auto body = [&](Scalars row, Scalars column, auto corner) {
+    auto mixRows = [&](int across) {
+      Scalar upper = corner(0, across);
+      return mix(upper, corner(1, across), row[2]);
+    };
+    Scalar left = mixRows(0);
+    return mixAndRound(left, mixRows(1), column[2], input.getType());
+  };
+  return blendCorners(layer, input, shape, blends, /*usesIntegers=*/true, body);
+}
+
+/// The same bits with less work: each row of the input is mixed to the new
+/// width once, for all the rows of the output that lie by it.
+static Value blendByAxes(Layer &layer, const Operand &input,
+                         ArrayRef<int64_t> shape, ArrayRef<Blend> blends) {
+  auto blendAxis = [&](Value image, int64_t axis,
+                       function_ref<Scalar(Scalar, Scalar, Scalar)> body) {
+    Shape resized(getShape(image));
+    resized[axis] = shape[axis];
+    auto tables =
+        getTables(layer, blends[axis - 1], axis, /*usesIntegers=*/true);
+    return layer.generate(resized, tables, [&](Scalars x) {
+      auto read = [&](Scalar position) {
+        SmallVector<Scalar> at;
+        for (int64_t loop = 0; loop < 4; ++loop)
+          at.push_back(loop == axis ? position : getLoopIndex(position, loop));
+        return extract(image, at).toInt(32, isUnsigned(input.getType()));
+      };
+      Scalar first = read(x[0]);
+      return body(first, read(x[1]), x[2]);
+    });
+  };
+  return blendAxis(blendAxis(input.value, 2, mix), 1,
+                   [&](Scalar a, Scalar b, Scalar weight) {
+                     return mixAndRound(a, b, weight, input.getType());
+                   });
+}
+
 static LogicalResult importResizeBilinear(Layer &layer) {
   if (!sharesScale(*layer.getInput(0).tensor, layer.getOutput()))
     return importInFloat(layer, importResizeBilinear);
@@ -171,54 +301,15 @@ static LogicalResult importResizeBilinear(Layer &layer) {
                                    llvm::all_of(blends[0].weights, isShort) &&
                                    llvm::all_of(blends[1].weights, isShort));
 
-  SmallVector<Access> tables;
-  for (auto [axis, blend] : llvm::enumerate(blends)) {
-    auto fixed = llvm::map_to_vector(
-        blend.weights, [](float weight) { return int64_t(weight * kUnit); });
-    for (Value table :
-         {layer.constant(blend.first, 32), layer.constant(blend.second, 32),
-          usesIntegers ? layer.constant(fixed, 32)
-                       : layer.constant(blend.weights)})
-      tables.push_back({table, layer.loops(1, int64_t(axis) + 1)});
-  }
-  return layer.yield(layer.generate(*shape, tables, [&](Scalars x) {
-    Scalars row = x.take_front(3), column = x.drop_front(3);
-    Scalar batch = getLoopIndex(x[0], 0), channel = getLoopIndex(x[0], 3);
-    auto corner = [&](int down, int across) {
-      return widen(
-          extract(input.value, {batch, row[down], column[across], channel}),
-          type);
-    };
-    if (usesIntegers) {
-      auto mix = [](Scalar a, Scalar b, Scalar weight) {
-        Scalar rise = (b - a) * weight;
-        return a * kUnit + rise;
-      };
-      auto mixRows = [&](int across) {
-        Scalar upper = corner(0, across);
-        return mix(upper, corner(1, across), row[2])
-            .toInt(type == TensorType::INT16 ? 64 : 32);
-      };
-      Scalar left = mixRows(0);
-      Scalar right = mixRows(1);
-      Scalar sum = mix(left, right,
-                       column[2].toInt(left.getType().getIntOrFloatBitWidth()));
-      // Ties go away from zero.
-      return ((sum + (sum >> int(sum.getType().getIntOrFloatBitWidth() - 1)) +
-               (1 << 19)) >>
-              20)
-          .toInt(getBitWidth(type));
-    }
-    auto term = [&](int down, int across) {
-      Scalar value = corner(down, across).toFloat();
-      value = value * (down ? row[2] : row[2].like(1) - row[2]);
-      return value * (across ? column[2] : column[2].like(1) - column[2]);
-    };
-    Scalar sum = term(0, 0);
-    for (auto [down, across] : {std::pair(1, 0), {0, 1}, {1, 1}})
-      sum = sum + term(down, across);
-    return input.isFloat() ? sum : (sum + 0.5).floatToInt().toInt(8);
-  }));
+  if (!usesIntegers)
+    return layer.yield(blendFloats(layer, input, *shape, blends));
+  if (input.getShape()[1] == 1 && input.getShape()[2] == 1)
+    return layer.yield(layer.broadcastTo(input.value, *shape));
+  // The rows in between are 32 bits wide, and may take half the output's RAM.
+  return layer.yield((*shape)[1] * getBitWidth(type) >=
+                             2 * input.getShape()[1] * 32
+                         ? blendByAxes(layer, input, *shape, blends)
+                         : blendIntegers(layer, input, *shape, blends));
 }
 
 ArrayRef<OperatorInfo> getResizeOperators() {
@@ -227,7 +318,7 @@ ArrayRef<OperatorInfo> getResizeOperators() {
        inOutputScale<importMirrorPad>,
        {2},
        kAny,
-       Code::Scalar},
+       Code::Copy},
       {Opcode::RESIZE_BILINEAR,
        importResizeBilinear,
        {2},

@@ -4,7 +4,15 @@ These follow the operators' definitions, not any kernel, so that a fault which t
 shares with an interpreter shows.
 """
 
-from rvp.reference.real import contractions, elementwise, movement, recurrent, reductions
+from rvp.reference.real import (
+    contractions,
+    elementwise,
+    movement,
+    ranking,
+    recurrent,
+    reductions,
+    spectra,
+)
 from rvp.reference.real.table import OPERATORS, Kind
 
 __all__ = [
@@ -13,6 +21,8 @@ __all__ = [
     "contractions",
     "elementwise",
     "movement",
+    "ranking",
     "recurrent",
     "reductions",
+    "spectra",
 ]

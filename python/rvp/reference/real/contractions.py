@@ -50,6 +50,19 @@ def _conv(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> 
     return _finish(layer, x, np.concatenate(parts, 3), bias)
 
 
+@operator("CONV_3D", Kind.MIXES)
+def _conv_3d(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> Array:
+    margins, planes = _place(layer, "D", x.shape[1], len(weights))
+    padded = np.pad(x, [(0, 0), margins, (0, 0), (0, 0), (0, 0)])
+    sums = sum(
+        under @ own[i, j]
+        for plane, own in zip(planes, weights, strict=True)
+        for i, j, under in _taps(layer, padded[:, plane].reshape(-1, *x.shape[2:]), own.shape[:2])
+    )
+    sums = _finish(layer, x, sums, bias)
+    return sums.reshape(len(x), -1, *sums.shape[1:])
+
+
 @operator("DEPTHWISE_CONV_2D", Kind.MIXES)
 def _depthwise_conv(layer: Layer, x: Array, weights: Array, bias: Array | None = None) -> Array:
     x = x.repeat(weights.shape[3] // x.shape[3], 3)
