@@ -4,6 +4,9 @@ import control_flow
 import numpy as np
 from models import Model, run, show
 
+import rvp
+from rvp.models import generate
+
 # CHECK-LABEL: == counted
 # CHECK: scf.for {{.*}} to %c1000000 {{.*}} -> (tensor<2xf32>)
 show("counted", control_flow.square_repeatedly(1000000))
@@ -52,3 +55,10 @@ m = Model()
 x, size = m.plain(5), m.plain(1, dtype=np.int32)
 y = m.op("NEG", [m.op("SLICE", [x, m.values([0]), size], m.plain(1))], m.plain(1))
 show("open slice", m.finish([x, size], [y]))
+
+# Each step of a sequence is written in place, so twice the steps take twice the time.
+short, long = (
+    rvp.compile(generate("lstm", steps=steps, units=8)).run(np.ones((1, steps, 6), np.int8)).profile
+    for steps in (200, 400)
+)
+assert long.total.instructions < 2.1 * short.total.instructions

@@ -38,7 +38,7 @@ def bias(g: Graph, count: int, dtype: DTypeLike, scale: float) -> Tensor:
 @layer("int8 int16 float32", weight=2)
 def lstm(g: Graph, x: Tensor) -> Tensor:
     count, time_major, units = math.prod(x.shape), g.chance(), g.size(17)
-    steps = g.random.choice([each for each in range(1, 5) if count % each == 0])
+    steps = g.random.choice([each for each in range(1, 13) if count % each == 0])
     batch = g.random.choice([each for each in range(1, 4) if count // steps % each == 0])
     depth = count // steps // batch
     x = g.reshape(x, [steps, batch, depth] if time_major else [batch, steps, depth])

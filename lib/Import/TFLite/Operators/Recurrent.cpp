@@ -5,6 +5,7 @@
 #include "Importer.h"
 #include "OperatorTable.h"
 #include "Rescaling.h"
+#include "ScalarLoops.h"
 #include "Unary.h"
 #include "Weights.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -66,6 +67,8 @@ private:
                 Value weights, Value bias);
   Scalar computeCell(Scalars x);
   Scalar computeHidden(Scalars x);
+  std::pair<Value, Value> applyGates(Value fromInput, Value fromState,
+                                     Value oldCell);
 
   Layer &layer;
   const schema::UnidirectionalSequenceLSTMOptions &options;
@@ -252,43 +255,70 @@ Scalar Lstm::computeHidden(Scalars x) {
                             kProductBound));
 }
 
+/// Returns the next hidden state and cell.
+std::pair<Value, Value> Lstm::applyGates(Value fromInput, Value fromState,
+                                         Value oldCell) {
+  SmallVector<Value> parts;
+  for (int gate = 0; gate < kNumGates; ++gate)
+    for (Value source : {fromInput, fromState})
+      parts.push_back(layer.sliceAxis(source, 1, gate * units, units));
+  Value c = layer.map(
+      {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], oldCell},
+      [&](Scalars x) { return computeCell(x); });
+  return {layer.map({parts[6], parts[7], c},
+                    [&](Scalars x) { return computeHidden(x); }),
+          c};
+}
+
 Value Lstm::build() {
   if (!input.isFloat())
     sigmoid.emplace(layer);
   int64_t timeAxis = options.time_major() ? 0 : 1;
-  Shape inputStep(input.getShape());
-  inputStep[timeAxis] = 1;
-  Shape outputStep = inputStep, shape(input.getShape());
-  outputStep[2] = shape[2] = units;
+  // A few steps share their product with the input, and so each load of its
+  // weights, as far as their results fit in a little RAM.
+  constexpr int64_t kMaxSharedSteps = 4, kMaxSharedBytes = 768;
+  int64_t stepBytes = kNumGates * units * (input.isFloat() ? 4 : 2);
+  int64_t shared = std::clamp<int64_t>(kMaxSharedBytes / stepBytes, 1,
+                                       batch == 1 ? kMaxSharedSteps : 1);
+  while (steps % shared != 0)
+    --shared;
+  Shape inputBlock(input.getShape()), shape(input.getShape());
+  inputBlock[timeAxis] = shared;
+  shape[2] = units;
+  Shape outputStep = shape;
+  outputStep[timeAxis] = 1;
 
   Value inputWeights = joinGates(kInputWeights), biases = joinBiases(),
         recurrentWeights = joinGates(kRecurrentWeights);
-  auto turn = [&](Value step, ArrayRef<Value> last) {
-    Value h = last[0], c = last[1], sequence = last[2];
-    auto offsets = layer.getOffsets(sequence, timeAxis, step);
-    Value row = layer.reshape(layer.sliceAt(input.value, offsets, inputStep),
-                              {batch, inputStep[2]});
-    Value fromInput = project(row, input, kInputWeights, inputWeights, biases);
-    Value fromState =
-        project(h, hidden, kRecurrentWeights, recurrentWeights, nullptr);
-    SmallVector<Value> parts;
-    for (int gate = 0; gate < kNumGates; ++gate)
-      for (Value source : {fromInput, fromState})
-        parts.push_back(layer.sliceAxis(source, 1, gate * units, units));
-    c = layer.map(
-        {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], c},
-        [&](Scalars x) { return computeCell(x); });
-    h = layer.map({parts[6], parts[7], c},
-                  [&](Scalars x) { return computeHidden(x); });
-    return SmallVector<Value>{
-        h, c, layer.insertAt(layer.reshape(h, outputStep), sequence, offsets)};
+  auto runBlock = [&](Value block, ArrayRef<Value> before) {
+    Scalar first = Scalar(layer, block) * shared;
+    Value rows = layer.sliceAt(
+        input.value, layer.getOffsets(input.value, timeAxis, first.getValue()),
+        inputBlock);
+    Value products =
+        project(layer.reshape(rows, {shared * batch, inputBlock[2]}), input,
+                kInputWeights, inputWeights, biases);
+    return repeatInPlace(
+        layer, shared, before, [&](Value step, ArrayRef<Value> last) {
+          Value fromInput =
+              layer.sliceAt(products, layer.getOffsets(products, 0, step),
+                            {batch, kNumGates * units});
+          Value fromState = project(last[0], hidden, kRecurrentWeights,
+                                    recurrentWeights, nullptr);
+          auto [h, c] = applyGates(fromInput, fromState, last[1]);
+          Value time = (first + Scalar(layer, step)).getValue();
+          return Carried{
+              h, c,
+              layer.insertAt(layer.reshape(h, outputStep), last[2],
+                             layer.getOffsets(last[2], timeAxis, time))};
+        });
   };
-  SmallVector<Value> last =
-      *layer.repeat(steps,
-                    {layer.reshape(hidden.value, {batch, units}),
-                     layer.reshape(cell.value, {batch, units}),
-                     layer.empty(shape, getElementTypeOrSelf(hidden.value))},
-                    turn);
+  Carried last =
+      *repeatInPlace(layer, steps / shared,
+                     {layer.reshape(hidden.value, {batch, units}),
+                      layer.reshape(cell.value, {batch, units}),
+                      layer.empty(shape, getElementTypeOrSelf(hidden.value))},
+                     runBlock);
   writeState(layer, hidden, last[0]);
   writeState(layer, cell, last[1]);
   return rescale(layer, {hidden.tensor, last[2]}, layer.getOutput());
