@@ -61,4 +61,4 @@ short, long = (
     rvp.compile(generate("lstm", steps=steps, units=8)).run(np.ones((1, steps, 6), np.int8)).profile
     for steps in (200, 400)
 )
-assert long.total.instructions < 2.1 * short.total.instructions
+assert long["total"]["instructions"] < 2.1 * short["total"]["instructions"]

@@ -129,7 +129,7 @@ class Walk:
         if tensor.is_variable:
             cleared = np.full(tensor.shape, tensor.zero_point, tensor.dtype)
             return Known(self.judge.variables.get(tensor, cleared))
-        if not tensor.data and math.prod(tensor.shape):
+        if not tensor.data and 0 not in tensor.shape:
             raise Error(f"tensor '{tensor.name}' has no value")
         return Known(tensor.constant())
 
