@@ -115,7 +115,8 @@ llvm::Error EmitFlags::check(StringRef model,
                              ArrayRef<std::string> outputs) const {
   if (llvm::Error error = checkSymbolPrefix(name))
     return addContext("--name", std::move(error));
-  std::vector<std::string> inputs{model.str()};
+  // This is where exporters put the weights of an ONNX model.
+  std::vector<std::string> inputs{model.str(), model.str() + ".data"};
   llvm::append_range(inputs, embedInputs);
   llvm::append_range(inputs, embedOutputs);
   for (const std::string &output : outputs)

@@ -28,6 +28,7 @@ static bool isPlain(const PipelineOptions &options) {
 static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
   if (isPlain(options))
     return pm.addNestedPass<func::FuncOp>(createLowerRequantize());
+  pm.addNestedPass<func::FuncOp>(createFoldQuantization());
   pm.addPass(createFormContractions());
   pm.addPass(createFlipActivations());
   pm.addPass(createSelectRequantization());

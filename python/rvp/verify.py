@@ -2,17 +2,18 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from rvp.errors import Error
 from rvp.files import MIB, blaming, read_text
-from rvp.program import Program
+from rvp.program import Program, Source
 from rvp.reference.expectation import Judge
-from rvp.reference.model import Layer, Model
+from rvp.reference.model import Model
 from rvp.reference.walk import MismatchError, Walk
 from rvp.tensors import Array, TensorInfo, read_inputs
 
@@ -29,6 +30,13 @@ class Sample:
     name: str
     inputs: list[Array]
     label: int | None = None
+
+
+class Layer(Protocol):
+    """A layer of a model in any format."""
+
+    @property
+    def op(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -153,5 +161,30 @@ def check_sample(program: Program, model: Model, judge: Judge, sample: Sample) -
         except MismatchError as found:
             place = f"{sample.name}, inference {step + 1}" if len(steps) > 1 else sample.name
             text = f"mismatch with {found.reference} on {place}: {found}"
-            return Verdict(text, walk.compared, run.outputs)
-    return Verdict(None, walk.compared, run.outputs)
+            return Verdict(text, dict(walk.compared.items()), run.outputs)
+    return Verdict(None, dict(walk.compared.items()), run.outputs)
+
+
+def onnx_check(
+    source: Source, program: Program, flags: Sequence[str]
+) -> Callable[[Sample], Verdict]:
+    """Returns what compares the outputs and the layers of a build with onnxruntime."""
+    try:
+        from rvp.reference.onnx.check import REFERENCE, Checker
+    except ImportError as error:
+        raise Error(
+            f"checking an ONNX model needs {error.name}; run `pip install onnx onnxruntime`"
+        ) from error
+    checker = Checker(source, program, flags)
+
+    def check(sample: Sample) -> Verdict:
+        compared: dict[Layer, str] = dict.fromkeys(checker.layers, REFERENCE)
+        outputs: list[Array] = []
+        for inputs in _steps(program, sample):
+            found, outputs = checker.check(inputs)
+            if found:
+                text = f"mismatch with {REFERENCE} on {sample.name}: {found}"
+                return Verdict(text, compared, outputs)
+        return Verdict(None, compared, outputs)
+
+    return check

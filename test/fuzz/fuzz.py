@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from Import import mutate
+from Import import mutate, mutate_onnx
 
 HERE = Path(__file__).resolve().parent
 SIM_INPUTS = HERE.parent / "Sim" / "Inputs"
@@ -71,10 +71,16 @@ def import_seeds() -> Iterator[bytes]:
     return mutate.models(per_layer=8, mutants=10)
 
 
+def onnx_seeds() -> Iterator[bytes]:
+    yield from mutate_onnx.with_mutants(mutate_onnx.graphs(60), mutants=20)
+    yield from mutate_onnx.with_mutants(mutate_onnx.node_tests(), mutants=20)
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "elf": elf_seeds,
     "import": import_seeds,
     "isa": isa_seeds,
+    "onnx": onnx_seeds,
     "tensor": tensor_seeds,
 }
 

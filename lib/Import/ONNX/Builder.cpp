@@ -246,8 +246,9 @@ static std::optional<Shape> findOrder(const Tensor &tensor,
     keys.push_back(key);
   }
   Shape order = Tensor::getPlainOrder(int64_t(shape.size()));
-  llvm::stable_sort(order,
-                    [&](int64_t a, int64_t b) { return keys[a] < keys[b]; });
+  llvm::sort(order, [&](int64_t a, int64_t b) {
+    return std::pair(keys[a], a) < std::pair(keys[b], b);
+  });
   return order;
 }
 

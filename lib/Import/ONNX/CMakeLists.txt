@@ -24,6 +24,7 @@ target_sources(RVPImport PRIVATE
   OperatorTable.cpp
   Operators/Activation.cpp
   Operators/Arithmetic.cpp
+  Operators/Attention.cpp
   Operators/Convolution.cpp
   Operators/Gather.cpp
   Operators/MatMul.cpp

@@ -14,8 +14,10 @@ using llvm::formatv;
 
 namespace rvp::onnx {
 
-/// Before this, several operators had other meanings.
-constexpr int64_t kOldestOpset = 11;
+/// Older models are read too, where their attributes have not become inputs.
+constexpr int64_t kAdvisedOpset = 11;
+/// Before this, operators broadcast in another way.
+constexpr int64_t kOldestOpset = 7;
 
 Importer::Importer(const schema::Model &model, StringRef path, ModuleOp module)
     : model(model), module(module), decoder(module.getContext(), path) {}
@@ -149,8 +151,9 @@ LogicalResult Importer::check(Node &node, const OperatorInfo *info) {
     if (!llvm::is_contained(llvm::split(info->attributes, ' '),
                             attribute.name()))
       return node.refuse("its attribute '{0}' is not supported; export the "
-                         "model for an older opset",
-                         attribute.name());
+                         "model for {1} opset",
+                         attribute.name(),
+                         opset < kAdvisedOpset ? "a newer" : "an older");
   // For an input from a refused node, the cause is already on the list.
   if (failed(readInputs(node)))
     return failure();
@@ -158,16 +161,18 @@ LogicalResult Importer::check(Node &node, const OperatorInfo *info) {
     return node.refuse("it has {0} inputs, but takes at most {1}",
                        node.inputs.size(), info->mostInputs);
   int64_t numNeeded = info->leastInputs;
-  if (info->mostInputs == kManyInputs && !node.proto.domain().size())
+  if (info->mostInputs == kManyInputs &&
+      getQualifiedName(node.proto) == node.getOp())
     numNeeded = std::max(numNeeded, int64_t(node.inputs.size()));
   for (int64_t i : llvm::seq(numNeeded))
     if (!node.getInput(i))
       return node.refuse("it needs {0} inputs, but input {1} is absent",
                          numNeeded, i);
   // A list may be empty, and so may what is joined to one.
-  bool takesEmpty = llvm::is_contained(
-      {"Cast", "Concat", "ConstantOfShape", "Identity", "Shape", "Size"},
-      node.getOp());
+  bool takesEmpty =
+      llvm::is_contained({"Cast", "CastLike", "Concat", "ConstantOfShape",
+                          "Identity", "Shape", "Size"},
+                         node.getOp());
   for (int64_t i : llvm::seq(int64_t(node.inputs.size()))) {
     const Tensor &input = node.inputs[i];
     bool isList =
@@ -281,7 +286,7 @@ LogicalResult Importer::checkModel() {
     refusals.insert(
         formatv("its opset is {0}, but must be {1} or later; export "
                 "it again, or use onnx.version_converter",
-                opset, kOldestOpset));
+                opset, kAdvisedOpset));
   if (index(graph) > kMaxModelOperators)
     refusals.insert(formatv("the model is over the limit of {0} operators",
                             kMaxModelOperators));

@@ -14,11 +14,11 @@ static const std::map<StringRef, OperatorInfo> &getOperatorsByName() {
     std::map<StringRef, OperatorInfo> byName;
     for (ArrayRef<OperatorInfo> family :
          {getActivationOperators(), getArithmeticOperators(),
-          getConvolutionOperators(), getGatherOperators(), getMatMulOperators(),
-          getMovementOperators(), getNormalizationOperators(),
-          getPoolingOperators(), getQuantizationOperators(),
-          getRecurrentOperators(), getReductionOperators(),
-          getResizeOperators(), getShapeOperators()})
+          getAttentionOperators(), getConvolutionOperators(),
+          getGatherOperators(), getMatMulOperators(), getMovementOperators(),
+          getNormalizationOperators(), getPoolingOperators(),
+          getQuantizationOperators(), getRecurrentOperators(),
+          getReductionOperators(), getResizeOperators(), getShapeOperators()})
       for (const OperatorInfo &info : family)
         byName.emplace(info.name, info);
     return byName;

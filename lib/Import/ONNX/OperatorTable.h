@@ -44,6 +44,7 @@ const OperatorInfo *findOperator(StringRef name);
 
 ArrayRef<OperatorInfo> getActivationOperators();
 ArrayRef<OperatorInfo> getArithmeticOperators();
+ArrayRef<OperatorInfo> getAttentionOperators();
 ArrayRef<OperatorInfo> getConvolutionOperators();
 ArrayRef<OperatorInfo> getGatherOperators();
 ArrayRef<OperatorInfo> getMatMulOperators();

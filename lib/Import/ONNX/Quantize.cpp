@@ -228,18 +228,24 @@ Value Requantizer::buildShift() {
 
 bool Requantizer::fitScales(Ties ties, int64_t zeroPoint,
                             Columns &columns) const {
-  size_t first = columns.size();
-  columns.resize(first + 4);
+  bool isByte = getStoredBits(out.type) == 8;
+  SmallVector<ScaleForm> forms;
   for (const Staircase &channel : channels) {
-    std::optional<ScaleForm> form = getStoredBits(out.type) == 8
-                                        ? fitScale(channel, ties)
-                                        : approximateScale(channel);
+    std::optional<ScaleForm> form =
+        isByte ? fitScale(channel, ties) : approximateScale(channel);
     if (!form)
       return false;
-    columns[first].push_back(form->before);
-    columns[first + 1].push_back(form->multiplier);
-    columns[first + 2].push_back(form->shift);
-    columns[first + 3].push_back(form->after + zeroPoint);
+    forms.push_back(*form);
+  }
+  if (isByte)
+    shareShift(channels, ties, forms);
+  size_t first = columns.size();
+  columns.resize(first + 4);
+  for (const ScaleForm &form : forms) {
+    columns[first].push_back(form.before);
+    columns[first + 1].push_back(form.multiplier);
+    columns[first + 2].push_back(form.shift);
+    columns[first + 3].push_back(form.after + zeroPoint);
   }
   return true;
 }

@@ -100,7 +100,8 @@ static Wide divideDown(Wide a, Wide b) {
 /// Moves the multiplier of `form` to where it meets every threshold, if it can.
 static bool meetThresholds(const Staircase &stairs,
                            ArrayRef<int64_t> thresholds, ScaleForm &form) {
-  Wide least = form.multiplier / 2, most = INT32_MAX;
+  Wide least = form.multiplier / 2,
+       most = std::min<Wide>(Wide(form.multiplier) * 2 + 1, INT32_MAX);
   // Keeps the multipliers for which `factor * multiplier >= bound`.
   auto require = [&](Wide factor, Wide bound) {
     if (factor > 0 && factor * least < bound)
@@ -140,6 +141,29 @@ std::optional<ScaleForm> fitScale(const Staircase &stairs, Ties ties) {
   if (isFlat)
     return ScaleForm{0, 0, kUsualShift, stairs.results.min + numPassed};
   return std::nullopt;
+}
+
+void shareShift(ArrayRef<Staircase> channels, Ties ties,
+                MutableArrayRef<ScaleForm> forms) {
+  int64_t least = INT64_MAX;
+  for (const ScaleForm &form : forms)
+    least = std::min(least, form.shift);
+  for (int64_t shift : {std::min<int64_t>(least, 32), least}) {
+    SmallVector<ScaleForm> shared;
+    for (auto [stairs, own] : zip_equal(channels, forms)) {
+      ScaleForm form{own.before, own.multiplier >> (own.shift - shift), shift,
+                     own.after};
+      // TOSA wants the value to fit the shift.
+      if (!(stairs.inputs - -form.before).fits(shift) ||
+          !meetThresholds(stairs, findThresholds(stairs, ties), form))
+        break;
+      shared.push_back(form);
+    }
+    if (shared.size() == forms.size()) {
+      copy(shared, forms.begin());
+      return;
+    }
+  }
 }
 
 std::optional<ScaleForm> approximateScale(const Staircase &stairs) {

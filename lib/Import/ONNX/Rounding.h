@@ -55,6 +55,10 @@ struct ScaleForm {
 
 /// Returns a form that gives every result once it is clamped.
 std::optional<ScaleForm> fitScale(const Staircase &stairs, Ties ties);
+/// Gives all channels one shift, if each then still has an exact multiplier.
+/// That is less to store, and with a shift of 32 one instruction less.
+void shareShift(llvm::ArrayRef<Staircase> channels, Ties ties,
+                llvm::MutableArrayRef<ScaleForm> forms);
 /// Returns a form that is off by less than 1/1024 before it rounds, for results
 /// that are too many to prove.
 std::optional<ScaleForm> approximateScale(const Staircase &stairs);

@@ -92,6 +92,8 @@ void rvp::moveAddendsToBias(ConvOp op) {
   SmallVector<int64_t> bias = getChannelValues(op.getBias());
   for (auto [start, addend] : llvm::zip_equal(bias, matchAddends(op, last)))
     start += addend;
+  if (last == first)
+    return;
   op.setBiasAttr(getChannelAttr(first.getType(), bias));
   last.replaceAllUsesWith(first);
 }

@@ -83,23 +83,43 @@ static bool nudgesOnlyTies(const Requantization &rule, const Scales &scales,
   });
 }
 
+static Value buildPackedSingle(EpilogueBuilder &epilogue, const Scales &scales,
+                               ArrayRef<Interval> sums) {
+  ImplicitLocOpBuilder &b = epilogue.builder;
+  Value sum = epilogue.getSum();
+  int64_t least = *llvm::min_element(scales.shifts);
+  int64_t most = *llvm::max_element(scales.shifts);
+  if (least == most && most == 0)
+    return MulQOp::create(b, sum, epilogue.add(scales.multipliers));
+  if (least == most && most == 1)
+    return MulHOp::create(b, sum, epilogue.add(scales.multipliers),
+                          /*round=*/true);
+
+  // The high half must hold the rounding bit. Bits below cannot carry into it.
+  int64_t left = std::max<int64_t>(2 - least, 0);
+  if (left > 0) {
+    if (most + left > 31 || left > 30 ||
+        !llvm::all_of(sums,
+                      [&](Interval range) { return range.fits(32 - left); }))
+      return nullptr;
+    sum = arith::ShLIOp::create(b, sum, epilogue.add(left, true));
+  }
+  Value high = MulHOp::create(b, sum, epilogue.add(scales.multipliers));
+  return MulQOp::create(b, high, epilogue.add(scales.map([&](int64_t r) {
+    return getShiftFactor(r + left - 1);
+  })));
+}
+
 static Value buildPackedScale(EpilogueBuilder &epilogue,
                               const Requantization &rule, const Scales &scales,
                               ArrayRef<Interval> sums) {
   ImplicitLocOpBuilder &b = epilogue.builder;
-  int64_t leastShift = *llvm::min_element(scales.shifts);
-  if (leastShift < (rule.roundsTwice ? 0 : 2))
+  if (!rule.roundsTwice)
+    return buildPackedSingle(epilogue, scales, sums);
+  if (*llvm::min_element(scales.shifts) < 0)
     return nullptr;
-  Value multiplier = epilogue.add(scales.multipliers);
-  if (!rule.roundsTwice) {
-    // Bits below the rounding bit cannot carry into it.
-    Value high = MulHOp::create(b, epilogue.getSum(), multiplier);
-    return MulQOp::create(b, high, epilogue.add(scales.map([](int64_t r) {
-      return getShiftFactor(r - 1);
-    })));
-  }
-
-  Value h = MulQOp::create(b, epilogue.getSum(), multiplier);
+  Value h =
+      MulQOp::create(b, epilogue.getSum(), epilogue.add(scales.multipliers));
   if (*llvm::max_element(scales.shifts) == 0)
     return h;
   if (!rule.isRelu()) {

@@ -7,6 +7,7 @@
 #include "rvp/Transforms/Network/Passes.h"
 #include "rvp/Transforms/Network/Patterns.h"
 #include "rvp/Transforms/Simplify/Patterns.h"
+#include "rvp/Transforms/Utils/ScalarCode.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_SELECTREQUANTIZATION
@@ -125,6 +126,30 @@ static bool selectForm(ConvOp op, const CodegenOptions &options) {
   return true;
 }
 
+/// If `byte` is a clamped word and `table` only clamps it further, narrows that
+/// clamp and yields the byte.
+static bool absorbClamp(ConvOp op, Value byte, const ByteTable &table) {
+  Value word, low, high;
+  if (!matchPattern(byte, m_Op<arith::TruncIOp>(m_Op<arith::MinSIOp>(
+                              m_Op<arith::MaxSIOp>(matchers::m_Any(&word),
+                                                   matchers::m_Any(&low)),
+                              matchers::m_Any(&high)))))
+    return false;
+  std::optional<int64_t> least = getConstantWord(low),
+                         most = getConstantWord(high);
+  Requantization rule;
+  rule.clamp = {least.value_or(INT32_MIN), most.value_or(INT32_MAX)};
+  if (!(rule.clamp.fits(8) || rule.clamp.fitsUnsigned(8)) ||
+      rule.clamp.min > rule.clamp.max || !absorbTable(rule, table) ||
+      rule.zeroPoint != 0)
+    return false;
+  ScalarBuilder b(op.getBody()->getTerminator());
+  op.getBody()->getTerminator()->setOperand(
+      0,
+      b.convert(b.clamp(word, rule.clamp.min, rule.clamp.max), byte.getType()));
+  return true;
+}
+
 /// Replaces all that follows the first byte of the epilogue by a table, unless
 /// it is a few plain instructions.
 static void tabulateTail(ConvOp op) {
@@ -136,9 +161,11 @@ static void tabulateTail(ConvOp op) {
       continue;
     auto tail = llvm::make_range(std::next(inner.getIterator()),
                                  op.getBody()->without_terminator().end());
-    if (llvm::all_of(tail, [](Operation &later) {
-          return isa<arith::XOrIOp, arith::ConstantOp>(later);
-        }))
+    if (llvm::all_of(tail,
+                     [](Operation &later) {
+                       return isa<arith::XOrIOp, arith::ConstantOp>(later);
+                     }) ||
+        absorbClamp(op, inner.getResult(0), *table))
       return;
     ImplicitLocOpBuilder builder(op.getLoc(), op.getBody()->getTerminator());
     Value index = arith::ExtUIOp::create(builder, builder.getI32Type(),
@@ -147,6 +174,19 @@ static void tabulateTail(ConvOp op) {
         0, buildLookup(builder, index, *table));
     return;
   }
+}
+
+static void dropUnusedParameters(ConvOp op) {
+  SmallVector<Attribute> kept;
+  for (auto [argument, values] : llvm::zip_equal(
+           op.getBody()->getArguments().drop_front(), op.getParameters()))
+    if (!argument.use_empty())
+      kept.push_back(values);
+  op.getBody()->eraseArguments(
+      [sum = op.getBody()->getArgument(0)](BlockArgument argument) {
+        return argument != sum && argument.use_empty();
+      });
+  op.setParametersAttr(ArrayAttr::get(op.getContext(), kept));
 }
 
 namespace {
@@ -164,6 +204,7 @@ struct SelectRequantization
       moveAddendsToBias(op);
       tabulateTail(op);
       (void)applyPatternsGreedily(op.getEpilogue(), patterns);
+      dropUnusedParameters(op);
     });
   }
 };

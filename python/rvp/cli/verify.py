@@ -1,26 +1,28 @@
-"""Check a compiled model against the interpreters and real arithmetic, layer by layer."""
+"""Check a compiled model against its interpreters, layer by layer."""
 
 import argparse
 import typing
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from rvp import verify
 from rvp.cli import options
 from rvp.errors import Error
 from rvp.files import display_name
-from rvp.program import Program, compile, contents, load, reusable
+from rvp.program import Program, Source, compile, contents, load, reusable
 from rvp.reference.expectation import REAL, Judge
 from rvp.reference.interpreters import Interpreter, Interpreters
-from rvp.reference.model import Layer, read_model
+from rvp.reference.model import read_model
+from rvp.reference.onnx import is_onnx
 from rvp.tensors import read_inputs
 
 EXAMPLE = "rvp verify kws.tflite --elf kws.elf"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .tflite file")
+    parser.add_argument("model", metavar="MODEL", help="a .tflite or .onnx file")
     parser.add_argument("--elf", metavar="FILE", help="check this build instead of a new one")
     options.add_input_options(parser)
     parser.add_argument(
@@ -36,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reference",
         choices=typing.get_args(Interpreter),
-        help="use this interpreter alone (default: for each layer the one that is right)",
+        help="for TFLite, use this interpreter alone (default: for each layer the one that is right)",
     )
     options.add_compiler_options(parser, march="ISA", mcpu="NAME", simd="PATH")
 
@@ -55,17 +57,39 @@ def _samples(
     return verify.random_samples(program, args.count, args.seed), args.count, words
 
 
-def _describe(compared: dict[Layer, str]) -> Iterable[str]:
+def _describe(compared: Mapping[verify.Layer, str], suffix: str) -> Iterable[str]:
     """Yields a line for each reference, with the layers that were compared with it."""
     for reference in sorted(set(compared.values()), reverse=True):
         counts = Counter(layer.op for layer, used in compared.items() if used == reference)
-        names = reference if reference == REAL else f"{reference} and {REAL}"
+        names = reference if reference == REAL else reference + suffix
         yield f"  with {names}: " + ", ".join(f"{n} {op}" for op, n in sorted(counts.items()))
 
 
-def run(args: argparse.Namespace) -> None:
+_Check = Callable[[verify.Sample], verify.Verdict]
+
+
+def _tflite_check(
+    args: argparse.Namespace, file: bytes, program: Program, interpreters: Interpreters
+) -> _Check:
     entries = [flag for flag in args.compiler_flags if flag.startswith("--entry=")]
-    idle = [flag for flag in args.compiler_flags if flag not in entries]
+    model = read_model(file, entries[-1].removeprefix("--entry=") if entries else None)
+    model.check_interface(program.inputs, program.outputs)
+    return lambda sample: verify.check_sample(
+        program, model, Judge(interpreters, args.reference), sample
+    )
+
+
+def _onnx_check(args: argparse.Namespace, source: Source, program: Program) -> _Check:
+    if args.reference:
+        raise Error("--reference is for TFLite; an ONNX model is compared with onnxruntime")
+    kept = ("--simd=", "--mabi=", "--optimize=")
+    return verify.onnx_check(
+        source, program, [flag for flag in args.compiler_flags if flag.startswith(kept)]
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    idle = [flag for flag in args.compiler_flags if not flag.startswith("--entry=")]
     if args.elf and idle:
         raise Error(f"--elf is already built, so {idle[0]} has no effect")
     if args.samples and args.input:
@@ -76,22 +100,23 @@ def run(args: argparse.Namespace) -> None:
             load(reusable(args.elf)) if args.elf else compile(source, flags=args.compiler_flags)
         )
     file = contents(source)
-    try:
-        model = read_model(file, entries[-1].removeprefix("--entry=") if entries else None)
-        model.check_interface(program.inputs, program.outputs)
-    except Error as error:
-        raise Error(f"{display_name(args.model)}: {error}") from error
-
-    samples, count, words = _samples(args, program)
     correct = 0
-    compared: dict[Layer, str] = {}
-    with Interpreters() as interpreters, options.progress("Verifying", count) as advance:
+    compared: dict[verify.Layer, str] = {}
+    with ExitStack() as stack:
+        try:
+            if is_onnx(file):
+                check = _onnx_check(args, source, program)
+            else:
+                check = _tflite_check(args, file, program, stack.enter_context(Interpreters()))
+        except Error as error:
+            raise Error(f"{display_name(args.model)}: {error}") from error
+        samples, count, words = _samples(args, program)
+        advance = stack.enter_context(options.progress("Verifying", count))
         for sample in samples:
-            judge = Judge(interpreters, args.reference)
-            verdict = verify.check_sample(program, model, judge, sample)
+            verdict = check(sample)
             if verdict.mismatch:
                 raise Error(verdict.mismatch)
-            compared |= verdict.compared
+            compared.update(verdict.compared)
             if sample.label is not None:
                 predicted = verify.predicted_class(program.outputs[0], verdict.outputs[0])
                 correct += predicted == sample.label
@@ -100,7 +125,7 @@ def run(args: argparse.Namespace) -> None:
     print(
         f"The build for {program.march} matches {names} on {words}: "
         f"every output, and {len(compared)} layers.",
-        *_describe(compared),
+        *_describe(compared, "" if is_onnx(file) else f" and {REAL}"),
         sep="\n",
     )
     if args.samples:

@@ -18,6 +18,22 @@ def FoldConstants : Pass<"rvp-fold-constants", "mlir::func::FuncOp"> {
                            "mlir::tensor::TensorDialect"];
 }
 
+def FoldQuantization : Pass<"rvp-fold-quantization", "mlir::func::FuncOp"> {
+  let summary = "Work on the bytes that floats were dequantised from";
+  let description = [{
+    Slices, pads, concatenations and maximum pools between a function from
+    bytes to `f32` and one back work on the bytes, and the two functions become
+    one table.
+
+    A float sum of products of such values, or of constants that are multiples
+    of a scale, becomes a sum of integers that is scaled once. That needs a
+    proof that no float operation rounded, as with scales that are powers of
+    two, or `fastmath<reassoc>` on the multiply and the add.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::tensor::TensorDialect"];
+}
+
 def ShareDuplicates : Pass<"rvp-share-duplicates", "mlir::func::FuncOp"> {
   let summary = "Merge equal ops that have no region";
   let description = [{

@@ -127,6 +127,58 @@ static LogicalResult importGatherND(Node &node) {
   return node.yield(x);
 }
 
+/// This is how PyTorch exports an assignment to a slice.
+static LogicalResult importScatterND(Node &node) {
+  StringRef reduction =
+      node.getChoice("reduction", {"none", "add", "mul", "max", "min"});
+  Tensor x = node.inputs[0];
+  if (failed(node.checkRank(1, 1, 8)) ||
+      failed(node.checkType(2, toSet(x.type))))
+    return failure();
+  Shape part = x.getShape(), updated = node.inputs[1].getShape();
+  int64_t depth = updated.pop_back_val(), count = countElements(updated);
+  if (depth == 0 || depth > x.getRank())
+    return node.refuse("indices of shape {0} do not fit an input of shape {1}",
+                       toString(node.inputs[1].getShape()), toString(part));
+  llvm::append_range(updated, llvm::drop_begin(part, depth));
+  if (failed(checkIndices(node, ArrayRef(part).take_front(depth))) ||
+      failed(node.checkShape(2, updated)))
+    return failure();
+  std::fill_n(part.begin(), depth, 1);
+  int64_t size = countElements(part);
+  Value indices = node.reshape(node.getPlain(node.inputs[1]), {count, depth});
+  Value updates = node.reshape(node.getPlain(node.inputs[2]), {count, size});
+
+  auto combine = [&](Scalars y) {
+    if (reduction == "add" || reduction == "mul")
+      return reduction == "add" ? y[0] + y[1] : y[0] * y[1];
+    bool isWhole = isUnsigned(x.type);
+    Scalar picked = reduction == "max" ? max(y[0], y[1], isWhole)
+                                       : min(y[0], y[1], isWhole);
+    return select(y[1] == y[1], picked, y[1]);
+  };
+  auto turn = [&](Value step, ArrayRef<Value> state) {
+    SmallVector<OpFoldResult> at(x.getRank(), node.getIndexAttr(0));
+    Scalar row(node, step);
+    for (int64_t axis : llvm::seq(depth))
+      at[axis] = resolve(importer::extract(indices, {row, row.like(axis)}),
+                         x.getSize(axis))
+                     .toIndex()
+                     .getValue();
+    Value update = node.reshape(
+        node.sliceAt(updates, node.getOffsets(updates, 0, step), {1, size}),
+        part);
+    if (reduction != "none")
+      update = node.map({node.sliceAt(state[0], at, part), update},
+                        importer::Body(combine));
+    return FailureOr<SmallVector<Value>>(
+        SmallVector<Value>{node.insertAt(update, state[0], at)});
+  };
+  SmallVector<Value> start{node.getPlain(x)};
+  return node.yield(
+      Tensor(node.repeat(count, start, turn).value_or(start)[0], x.type));
+}
+
 ArrayRef<OperatorInfo> getGatherOperators() {
   constexpr Effect kMoves = Effect::Moves;
   constexpr const char *kLimits = "An index outside its axis is clamped";
@@ -135,6 +187,8 @@ ArrayRef<OperatorInfo> getGatherOperators() {
       {"GatherElements", importGatherElements, 2, 2, kAny, kMoves, "axis",
        kLimits},
       {"GatherND", importGatherND, 2, 2, kAny, kMoves, "batch_dims", kLimits},
+      {"ScatterND", importScatterND, 3, 3, kNumbers | kBool, Effect::Float,
+       "reduction", kLimits},
       {"ai.onnx.ml.ArrayFeatureExtractor", importFeatureExtractor, 2, 2, kAny,
        kMoves, "", kLimits},
   };

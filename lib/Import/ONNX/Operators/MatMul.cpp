@@ -100,15 +100,19 @@ static LogicalResult importMatMul(Node &node) {
 }
 
 static LogicalResult importGemm(Node &node) {
-  if (failed(node.checkSameType()) || failed(node.checkRank(0, 2, 2)) ||
-      failed(node.checkRank(1, 2, 2)) || failed(node.checkRank(2, 0, 2)))
+  if (failed(node.checkSameType()) || failed(node.checkRank(0, 1, 8)) ||
+      failed(node.checkRank(1, 2, 2)) ||
+      failed(node.checkRank(2, 0, node.inputs[0].getRank())))
     return failure();
   auto get = [&](size_t index, StringRef flag) {
     Tensor matrix = node.inputs[index];
-    return node.getInteger(flag, 0) ? transposeAxes(matrix, {1, 0}) : matrix;
+    Shape axes = Tensor::getPlainOrder(matrix.getRank());
+    if (axes.size() > 1 && node.getInteger(flag, 0))
+      std::swap(axes.back(), axes[axes.size() - 2]);
+    return transposeAxes(matrix, axes);
   };
   Tensor result = multiplyMatrices(node, get(0, "transA"), get(1, "transB"));
-  Tensor bias = node.getInput(2);
+  Tensor bias = node.getReal("beta", 1) == 0 ? Tensor() : node.getInput(2);
   if (!result || (bias && !node.checkBroadcast({result, bias})))
     return failure();
   auto scale = [&](const Tensor &x, StringRef name) {

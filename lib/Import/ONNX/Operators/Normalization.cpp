@@ -47,13 +47,21 @@ static LogicalResult importSoftmax(Node &node) {
     return isBytes ? extract(table, getDistance(y).assumeUnsigned(8))
                    : exponential(y[0] - y[1]);
   });
-  Value sums =
-      sumTerms(node, powers, axes, x.type, [](Scalars y) { return y[0]; });
+  auto sum = [&](importer::Body term) {
+    return sumTerms(node, powers, axes, x.type, term);
+  };
   if (!isLog)
     return node.yield(
-        x.with(node.map({powers, sums}, [](Scalars y) { return y[0] / y[1]; }),
+        x.with(node.map({powers, sum([](Scalars y) { return y[0]; })},
+                        [](Scalars y) { return y[0] / y[1]; }),
                x.type));
-  Value logs = node.map(sums, [](Scalar y) { return y.apply<math::LogOp>(); });
+  // Beside the 1 of the largest element, small powers would be lost.
+  Value ones = sum([](Scalars y) { return select(y[0] == 1, y[0], 0); });
+  Value rest =
+      sum([](Scalars y) { return select(y[0] == 1, y[0].like(0), y[0]); });
+  Value logs = node.map({ones, rest}, [](Scalars y) {
+    return (y[0] - 1 + y[1]).apply<math::Log1pOp>();
+  });
   Value result = node.map({x.value, largest, logs}, [&](Scalars y) {
     return (isBytes ? getDistance(y).toFloat() * -x.getLine().scale
                     : y[0] - y[1]) -

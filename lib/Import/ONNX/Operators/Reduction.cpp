@@ -141,6 +141,65 @@ static LogicalResult importCumSum(Node &node) {
   return node.yield(x.with(isReversed ? node.reverse(sums, axis) : sums));
 }
 
+/// Each turn takes the best of the elements that rank after the one before.
+static LogicalResult importTopK(Node &node) {
+  Tensor x = node.inputs[0];
+  int64_t axis = node.resolveAxis(node.getInteger("axis", -1), x.getRank());
+  Shape count = node.getList(1);
+  if (node.isRefused() || count.size() != 1 || count[0] < 1 ||
+      count[0] > x.getSize(axis))
+    return node.refuse("it cannot take {0} elements of a tensor of shape {1}",
+                       toString(count), toString(x.getShape()));
+  x = x.isQuantized() ? x : node.decode(x);
+  axis = x.getStoredAxis(axis);
+  ElementType type = x.getStoredType();
+  bool takesLargest = node.getInteger("largest", 1);
+  Shape row(getShape(x.value)), all = row;
+  int64_t last = row[axis] - 1;
+  row[axis] = 1;
+  all[axis] = count[0];
+
+  auto isBetter = [&](Scalar a, Scalar b) {
+    a = widen(a, type);
+    b = widen(b, type);
+    return takesLargest ? a > b : a < b;
+  };
+  // Takes an element, then the value and the place that were taken last.
+  auto isLeft = [&](Scalars y) {
+    Scalar isLater = getLoopIndex(y[0], x.getRank() - 1).toInt(32) > y[2];
+    isLater = isLater & (y[0] == y[1]);
+    return isLater | isBetter(y[1], y[0]);
+  };
+  auto turn = [&](Value step, ArrayRef<Value> state) {
+    Value best =
+        node.reduce({x.value, state[0], state[1]}, axis,
+                    getExtreme(node, type, !takesLargest), [&](Scalars y) {
+                      Scalar left = isLeft(y);
+                      return select(left & isBetter(y[0], y[3]), y[0], y[3]);
+                    });
+    Value place =
+        node.reduce({x.value, state[0], state[1], best}, axis,
+                    node.getI32IntegerAttr(int32_t(last)), [&](Scalars y) {
+                      Scalar first = min(
+                          y[4], getLoopIndex(y[0], x.getRank() - 1).toInt(32));
+                      Scalar left = isLeft(y);
+                      return select(left & (y[0] == y[3]), first, y[4]);
+                    });
+    SmallVector<OpFoldResult> at = node.getOffsets(x.value, axis, step);
+    return FailureOr<SmallVector<Value>>(
+        SmallVector<Value>{best, place, node.insertAt(best, state[2], at),
+                           node.insertAt(place, state[3], at)});
+  };
+  SmallVector<Value> start{node.fill(row, getExtreme(node, type, takesLargest)),
+                           node.fill(row, node.getI32IntegerAttr(-1)),
+                           node.empty(all, node.getType(type)),
+                           node.empty(all, node.getI32Type())};
+  SmallVector<Value> taken = node.repeat(count[0], start, turn).value_or(start);
+  Value places =
+      node.map(taken[3], [](Scalar place) { return place.toInt(64); });
+  return node.yield({x.with(taken[2]), x.with(places, ElementType::Int64)});
+}
+
 static constexpr OperatorInfo reduction(const char *name, TypeSet types,
                                         Effect effect = Effect::Float) {
   return {name,
@@ -169,6 +228,8 @@ ArrayRef<OperatorInfo> getReductionOperators() {
       reduction("ReduceProd", kWide),
       reduction("ReduceSum", kWide, Effect::Exact),
       reduction("ReduceSumSquare", kWide),
+      {"TopK", importTopK, 2, 2, kNumbers, Effect::Exact, "axis largest sorted",
+       "A constant count; no NaNs"},
   };
   return kOperators;
 }

@@ -60,8 +60,8 @@ static LogicalResult readAxes(Node &node,
     shape[axis.axis] = axis.outputSize = int64_t(size);
   }
   // Shrinking first leaves the least to store and to do.
-  llvm::stable_sort(resized, [](const ResizedAxis &a, const ResizedAxis &b) {
-    return a.scale < b.scale;
+  llvm::sort(resized, [](const ResizedAxis &a, const ResizedAxis &b) {
+    return std::pair(a.scale, a.axis) < std::pair(b.scale, b.axis);
   });
   return node.checkNewShape(shape);
 }

@@ -1,0 +1,1 @@
+"""Random quantised ONNX graphs, with their results in exact arithmetic."""
