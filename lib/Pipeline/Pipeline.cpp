@@ -29,6 +29,7 @@ static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
   pm.addNestedPass<func::FuncOp>(createQuantizeEdges());
   if (isPlain(options))
     return pm.addNestedPass<func::FuncOp>(createLowerRequantize());
+  pm.addNestedPass<func::FuncOp>(createFoldQuantization());
   pm.addNestedPass<func::FuncOp>(createSplitHalfwords());
   pm.addPass(createFormContractions());
   pm.addNestedPass<func::FuncOp>(createDropChannels());
