@@ -154,6 +154,16 @@ Value Devectorizer::getIdentity(CombiningKind kind, Type type) {
 Value Devectorizer::reduce(SmallVector<Indexed> inputs, Indexed init,
                            CombiningKind kind, Value mask) {
   Location loc = b.getLoc();
+  if (ArrayRef<int64_t> box = getMaskedBox(mask); !box.empty()) {
+    for (Indexed &input : inputs)
+      input.value = createPrefix(b, input.value, input.map.compose(box));
+    SmallVector<int64_t> sizes = init.map.compose(box);
+    Value part = reduce(inputs, {createPrefix(b, init.value, sizes), init.map},
+                        kind, nullptr);
+    return b.createOrFold<tensor::InsertSliceOp>(
+        part, init.value, getIndices(SmallVector<int64_t>(sizes.size(), 0)),
+        getIndices(sizes), getIndices(SmallVector<int64_t>(sizes.size(), 1)));
+  }
   size_t numFactors = inputs.size();
   if (mask)
     inputs.push_back({mask, identity(init.map.getNumDims())});
@@ -334,7 +344,10 @@ Value Devectorizer::buildMovement(Operation *op) {
         return buildMask(mask.getType(), getAsOpFoldResult(mask.getOperands()));
       })
       .Case([&](vector::ConstantMaskOp mask) {
-        return buildMask(mask.getType(), getIndices(mask.getMaskDimSizes()));
+        ArrayRef<int64_t> sizes = mask.getMaskDimSizes();
+        return rank == 0 || llvm::is_contained(sizes, 0)
+                   ? buildMask(mask.getType(), getIndices(sizes))
+                   : createBoxMask(b, shape, sizes);
       })
       .Default(Value());
 }

@@ -51,23 +51,6 @@ private:
 };
 } // namespace
 
-/// Returns the size of a dimension of `tile`, or null.
-static OpFoldResult getSize(Value tile, unsigned dim) {
-  if (int64_t size = getShapeOf(tile)[dim]; ShapedType::isStatic(size))
-    return getAsIndexOpFoldResult(tile.getContext(), size);
-  Operation *op = tile.getDefiningOp();
-  if (auto cast = dyn_cast_if_present<tensor::CastOp>(op))
-    return getSize(cast.getSource(), dim);
-  if (auto empty = dyn_cast_if_present<tensor::EmptyOp>(op))
-    return getAsOpFoldResult(empty.getDynamicSize(dim));
-  if (auto slice = dyn_cast_if_present<tensor::ExtractSliceOp>(op))
-    return getAsOpFoldResult(
-        slice.getSizes()[slice.getType().getDynamicDimIndex(dim)]);
-  if (auto generic = dyn_cast_if_present<linalg::GenericOp>(op))
-    return getSize(generic.getTiedOpOperand(cast<OpResult>(tile))->get(), dim);
-  return {};
-}
-
 static OpFoldResult getLoopSize(linalg::GenericOp op, unsigned index) {
   for (OpOperand &operand : llvm::reverse(op->getOpOperands()))
     if (std::optional<unsigned> dim =
@@ -212,17 +195,6 @@ Value Joiner::join(Value tile, const Motions &motions) {
   return whole;
 }
 
-/// Whether the steps of the reduction `op` may be taken in any order.
-static bool isCommutative(linalg::GenericOp op) {
-  Value partial = op.getRegionOutputArgs().front();
-  Operation *last =
-      op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
-  return partial.hasOneUse() && *partial.user_begin() == last &&
-         isa<arith::AddIOp, arith::MulIOp, arith::MinSIOp, arith::MinUIOp,
-             arith::MaxSIOp, arith::MaxUIOp, arith::AndIOp, arith::OrIOp,
-             arith::XOrIOp>(last);
-}
-
 static Value joinReduction(TileLoop &loop, linalg::GenericOp op) {
   SmallVector<unsigned> reductions;
   op.getReductionDims(reductions);
@@ -258,7 +230,8 @@ Value rvp::joinTiles(TileLoop &loop, unsigned index,
       sizes.push_back(loop.getFirst(size));
   Value whole;
   if (!update.dim) {
-    whole = joinReduction(loop, update.tile.getDefiningOp<linalg::GenericOp>());
+    if (update.sums.size() == 1)
+      whole = joinReduction(loop, update.sums.front());
   } else {
     llvm::SmallBitVector dropped = insert.getDroppedDims();
     unsigned dim = *update.dim;

@@ -150,6 +150,51 @@ static bool hasShortVectors(scf::ForOp loop) {
       .wasInterrupted();
 }
 
+static bool isPrefix(tensor::ExtractSliceOp op) {
+  return op->getNumOperands() == 1 && op.hasUnitStride() &&
+         op.hasZeroOffset() &&
+         op.getType().getRank() == op.getSourceType().getRank();
+}
+
+/// These two take the lanes that a mask leaves back to the read that has them.
+static LogicalResult sliceBeforePad(tensor::ExtractSliceOp op,
+                                    PatternRewriter &rewriter) {
+  auto pad = op.getSource().getDefiningOp<tensor::PadOp>();
+  if (!pad || !isPrefix(op) ||
+      !llvm::all_of(pad.getMixedLowPad(), isZeroInteger) ||
+      !llvm::all_of_zip(op.getType().getShape(), pad.getSourceType().getShape(),
+                        std::less_equal<>()))
+    return rewriter.notifyMatchFailure(op, "it needs the padding");
+  rewriter.modifyOpInPlace(op,
+                           [&] { op.getSourceMutable().set(pad.getSource()); });
+  return success();
+}
+
+static LogicalResult sliceBeforeElementwise(tensor::ExtractSliceOp op,
+                                            PatternRewriter &rewriter) {
+  auto producer = op.getSource().getDefiningOp<linalg::GenericOp>();
+  if (!isElementwise(producer) || !isPrefix(op) || !producer->hasOneUse() ||
+      producer->getBlock() != op->getBlock() ||
+      !llvm::all_of(producer.getIndexingMapsArray(),
+                    [](AffineMap map) { return map.isProjectedPermutation(); }))
+    return rewriter.notifyMatchFailure(op,
+                                       "not the start of an elementwise op");
+  SmallVector<int64_t> loops =
+      inversePermutation(producer.getIndexingMapsArray().back())
+          .compose(op.getType().getShape());
+  ImplicitLocOpBuilder b(producer.getLoc(), rewriter);
+  SmallVector<Value> operands;
+  for (OpOperand &operand : producer->getOpOperands())
+    operands.push_back(
+        producer.isScalar(&operand)
+            ? operand.get()
+            : createPrefix(
+                  b, operand.get(),
+                  producer.getMatchingIndexingMap(&operand).compose(loops)));
+  rewriter.replaceOp(op, clone(rewriter, producer, op.getType(), operands));
+  return success();
+}
+
 /// Replaces the scalar ops of `affine` and `ub` that later passes do not take.
 static void expandLeftovers(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
@@ -198,7 +243,10 @@ LogicalResult rvp::raiseToTensors(func::FuncOp function, Refusals &refusals) {
   canonicalize(function);
   peelShortTiles(function, hasShortVectors);
   if (devectorize(function))
-    applyPatterns(function, populateTileFusionPatterns);
+    applyPatterns(function, [](RewritePatternSet &patterns) {
+      patterns.add(sliceBeforePad).add(sliceBeforeElementwise);
+      populateTileFusionPatterns(patterns);
+    });
   return success();
 }
 

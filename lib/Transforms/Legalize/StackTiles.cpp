@@ -26,7 +26,9 @@ public:
   Value stackLoops(linalg::GenericOp op, Value init = {});
 
 private:
+  /// A slice that moves over a fixed tensor, and a fixed one of a tile.
   Indexed stackSlice(tensor::ExtractSliceOp slice);
+  Value stackPart(tensor::ExtractSliceOp slice);
   SmallVector<int64_t> getStackedShape(Value tile, unsigned position = 0) {
     SmallVector<int64_t> shape(getShapeOf(tile));
     shape.insert(shape.begin() + position, *loop.trips);
@@ -43,9 +45,23 @@ private:
 };
 } // namespace
 
+Value Stacker::stackPart(tensor::ExtractSliceOp slice) {
+  Value source =
+      slice->getNumOperands() == 1 ? materialize(slice.getSource()) : nullptr;
+  if (!source)
+    return nullptr;
+  auto prepend = [&](int64_t first, SmallVector<OpFoldResult> rest) {
+    rest.insert(rest.begin(), b.getIndexAttr(first));
+    return rest;
+  };
+  return tensor::ExtractSliceOp::create(
+      b, slice.getLoc(), slice.getType().clone(getStackedShape(slice)), source,
+      prepend(0, slice.getMixedOffsets()),
+      prepend(*loop.trips, slice.getMixedSizes()),
+      prepend(1, slice.getMixedStrides()));
+}
+
 Indexed Stacker::stackSlice(tensor::ExtractSliceOp slice) {
-  if (!loop.readsFixedTensor(slice))
-    return {};
   llvm::SmallBitVector dropped = slice.getDroppedDims();
   SmallVector<OpFoldResult> offsets, sizes;
   SmallVector<AffineExpr> results;
@@ -114,7 +130,8 @@ Indexed Stacker::stack(Value tile) {
   if (loop.isInvariant(tile)) {
     result = {loop.getFirst(tile), all.dropResult(0)};
   } else if (auto slice = dyn_cast_if_present<tensor::ExtractSliceOp>(op)) {
-    result = stackSlice(slice);
+    result = loop.readsFixedTensor(slice) ? stackSlice(slice)
+                                          : Indexed{stackPart(slice), all};
   } else if (auto generic = dyn_cast_if_present<linalg::GenericOp>(op)) {
     if (loop.hasFixedBody(generic) && !generic.hasDynamicShape())
       result.value = stackLoops(generic);
@@ -152,9 +169,15 @@ Value rvp::stackTiles(TileLoop &loop, unsigned index,
     sizes = insert.getMixedSizes();
   Value whole;
   if (!update.dim) {
-    auto op = update.tile.getDefiningOp<linalg::GenericOp>();
-    if (!op.hasDynamicShape())
-      whole = Stacker(loop).stackLoops(op, loop.getFirst(op.getDpsInits()[0]));
+    Stacker stacker(loop);
+    for (linalg::GenericOp op : update.sums) {
+      if (op.hasDynamicShape())
+        return nullptr;
+      whole = stacker.stackLoops(
+          op, whole ? whole : loop.getFirst(op.getDpsInits()[0]));
+      if (!whole)
+        return nullptr;
+    }
   } else {
     unsigned dim = *update.dim, position = 0;
     sizes[dim] = loop.getExtent(sizes[dim], update.step);

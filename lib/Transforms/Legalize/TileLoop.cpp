@@ -23,6 +23,32 @@ Value rvp::skipCasts(Value value) {
   return value;
 }
 
+OpFoldResult rvp::getSize(Value tile, unsigned dim) {
+  if (int64_t size = getShapeOf(tile)[dim]; ShapedType::isStatic(size))
+    return getAsIndexOpFoldResult(tile.getContext(), size);
+  Operation *op = tile.getDefiningOp();
+  if (auto cast = dyn_cast_if_present<tensor::CastOp>(op))
+    return getSize(cast.getSource(), dim);
+  if (auto empty = dyn_cast_if_present<tensor::EmptyOp>(op))
+    return getAsOpFoldResult(empty.getDynamicSize(dim));
+  if (auto slice = dyn_cast_if_present<tensor::ExtractSliceOp>(op))
+    return getAsOpFoldResult(
+        slice.getSizes()[slice.getType().getDynamicDimIndex(dim)]);
+  if (auto generic = dyn_cast_if_present<linalg::GenericOp>(op))
+    return getSize(generic.getTiedOpOperand(cast<OpResult>(tile))->get(), dim);
+  return {};
+}
+
+bool rvp::isCommutative(linalg::GenericOp op) {
+  Value partial = op.getRegionOutputArgs().front();
+  Operation *last =
+      op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+  return partial.hasOneUse() && *partial.user_begin() == last &&
+         isa<arith::AddIOp, arith::MulIOp, arith::MinSIOp, arith::MinUIOp,
+             arith::MaxSIOp, arith::MaxUIOp, arith::AndIOp, arith::OrIOp,
+             arith::XOrIOp>(last);
+}
+
 static SetVector<Value> getUsedValues(Operation *op) {
   SetVector<Value> used(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), used);
@@ -237,25 +263,46 @@ std::optional<TileLoop::Update> TileLoop::getUpdate(unsigned index) {
       return update;
   }
 
-  auto sum = update.tile.getDefiningOp<linalg::GenericOp>();
-  if (!sum || !hasFixedBody(sum) || !sum->hasOneUse() || reads.size() != 1 ||
-      sum->getBlock() != loop.getBody())
+  if (reads.size() != 1)
     return std::nullopt;
-  // The partial result may come in as an input.
-  OpOperand *init = sum.getDpsInitOperand(0);
-  for (OpOperand *input : sum.getDpsInputOperands()) {
-    if (input->get() != reads.front() ||
-        input->get().getType() != init->get().getType() ||
-        sum.getMatchingIndexingMap(input) != sum.getMatchingIndexingMap(init) ||
-        sum.getNumReductionLoops() || sum.payloadUsesValueFromOperand(init))
-      continue;
-    sum.getMatchingBlockArgument(input).replaceAllUsesWith(
-        sum.getMatchingBlockArgument(init));
-    init->set(input->get());
-    input->set(getFirst(input->get()));
+  SetVector<Value> partials;
+  partials.insert(reads.front());
+  for (Operation &op : *loop.getBody())
+    if (llvm::any_of(op.getOperands(),
+                     [&](Value operand) { return partials.contains(operand); }))
+      partials.insert_range(op.getResults());
+  for (Value tile = update.tile; tile != reads.front();) {
+    auto sum = tile.getDefiningOp<linalg::GenericOp>();
+    if (!sum || !partials.contains(tile) || !hasFixedBody(sum) ||
+        !sum->hasOneUse())
+      return std::nullopt;
+    // The partial result may come in as an input.
+    OpOperand *init = sum.getDpsInitOperand(0);
+    for (OpOperand *input : sum.getDpsInputOperands()) {
+      if (!partials.contains(input->get()) ||
+          input->get().getType() != init->get().getType() ||
+          sum.getMatchingIndexingMap(input) !=
+              sum.getMatchingIndexingMap(init) ||
+          sum.getNumReductionLoops() || sum.payloadUsesValueFromOperand(init))
+        continue;
+      sum.getMatchingBlockArgument(input).replaceAllUsesWith(
+          sum.getMatchingBlockArgument(init));
+      init->set(input->get());
+      input->set(getFirst(reads.front()));
+    }
+    tile = skipCasts(init->get());
+    if (!tile.hasOneUse() || !init->get().hasOneUse())
+      return std::nullopt;
+    update.sums.insert(update.sums.begin(), sum);
   }
-  if (skipCasts(init->get()) != reads.front() || !reads.front().hasOneUse() ||
-      !init->get().hasOneUse())
+  // Each of several ops is to run for all trips before the next.
+  auto getCombiner = [](linalg::GenericOp sum) {
+    return sum.getRegionOutputArgs().front().user_begin()->getName();
+  };
+  if (update.sums.empty() ||
+      (update.sums.size() > 1 &&
+       (!llvm::all_of(update.sums, isCommutative) ||
+        !llvm::all_equal(llvm::map_range(update.sums, getCombiner)))))
     return std::nullopt;
   return update;
 }
@@ -264,11 +311,19 @@ Value TileLoop::place(unsigned index, const Update &update, Value whole,
                       ArrayRef<OpFoldResult> sizes) {
   Value init = loop.getInits()[index];
   tensor::InsertSliceOp insert = update.insert;
-  if (!insert)
+  SmallVector<OpFoldResult> offsets;
+  if (insert)
+    for (OpFoldResult offset : insert.getMixedOffsets())
+      offsets.push_back(getFirst(offset));
+  bool coversAll = getShapeOf(whole).size() == sizes.size() &&
+                   llvm::all_of(llvm::seq(sizes.size()), [&](size_t dim) {
+                     OpFoldResult size = getSize(init, dim);
+                     return size && isZeroInteger(offsets[dim]) &&
+                            isEqualConstantIntOrValue(sizes[dim], size);
+                   });
+  if (!insert || coversAll)
     return builder.createOrFold<tensor::CastOp>(whole.getLoc(), init.getType(),
                                                 whole);
-  auto offsets = llvm::map_to_vector(
-      insert.getMixedOffsets(), [&](OpFoldResult at) { return getFirst(at); });
   if (!isInside(init, offsets, sizes))
     return nullptr;
   return tensor::InsertSliceOp::create(builder, insert.getLoc(), whole, init,

@@ -23,9 +23,10 @@ public:
     /// Where that goes; null if it is all of the tensor.
     mlir::tensor::InsertSliceOp insert;
     /// The dimension along which the tiles lie side by side, and their size.
-    /// With none, `tile` is a generic that goes on from the last trip's.
     std::optional<unsigned> dim;
     int64_t step = 0;
+    /// Otherwise, the ops that go on from the last trip's tile, in their order.
+    llvm::SmallVector<mlir::linalg::GenericOp, 1> sums;
   };
   /// Fails unless no trip reads what another wrote, but to accumulate.
   std::optional<Update> getUpdate(unsigned index);
@@ -76,6 +77,10 @@ mlir::Value joinTiles(TileLoop &loop, unsigned index,
 mlir::Value stackTiles(TileLoop &loop, unsigned index,
                        const TileLoop::Update &update);
 
+/// Returns the size of a dimension of `tile`, or null.
+mlir::OpFoldResult getSize(mlir::Value tile, unsigned dim);
+/// Whether the steps of the reduction `op` may be taken in any order.
+bool isCommutative(mlir::linalg::GenericOp op);
 /// Returns `value` before any casts of its shape.
 mlir::Value skipCasts(mlir::Value value);
 

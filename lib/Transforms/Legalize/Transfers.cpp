@@ -13,7 +13,7 @@ using namespace rvp;
 namespace {
 /// The box of a tensor that a transfer covers.
 struct Box {
-  explicit Box(VectorTransferOpInterface op);
+  explicit Box(VectorTransferOpInterface op, Value mask = nullptr);
 
   /// Returns the tensor with `value` wherever the box may pass its end.
   Value pad(ImplicitLocOpBuilder &b, Value tensor, Value value) const;
@@ -26,39 +26,86 @@ struct Box {
   SmallVector<OpFoldResult> offsets, sizes, ones;
   /// For each dimension of the tensor, how far the box may pass its end.
   SmallVector<int64_t> excess;
-  /// The dimensions that the vector runs along, in the order of the tensor.
-  SmallVector<int64_t> shape;
+  /// The dimensions that the vector runs along, in the order of the tensor, and
+  /// the part of them that is known to be needed.
+  SmallVector<int64_t> full, shape;
+  /// What is left to mask in that part, or null.
+  Value mask;
   /// From those dimensions to the vector's.
   AffineMap toVector;
 };
 } // namespace
 
-Box::Box(VectorTransferOpInterface op) {
+/// Returns `tensor` with `value` after it, up to `shape`.
+static Value padTo(ImplicitLocOpBuilder &b, Value tensor, Value value,
+                   ArrayRef<int64_t> shape) {
+  if (getShapeOf(tensor) == shape)
+    return tensor;
+  SmallVector<OpFoldResult> zeros(shape.size(), b.getIndexAttr(0)), high;
+  for (auto [have, want] : llvm::zip_equal(getShapeOf(tensor), shape))
+    high.push_back(b.getIndexAttr(want - have));
+  return tensor::PadOp::create(b, Type(), tensor, zeros, high, value);
+}
+
+Value rvp::createBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
+                         ArrayRef<int64_t> sizes) {
+  Value set = arith::ConstantOp::create(
+      b, DenseElementsAttr::get(RankedTensorType::get(sizes, b.getI1Type()),
+                                true));
+  return padTo(b, set, arith::ConstantOp::create(b, b.getBoolAttr(false)),
+               shape);
+}
+
+ArrayRef<int64_t> rvp::getMaskedBox(Value mask) {
+  if (!mask)
+    return {};
+  auto pad = mask.getDefiningOp<tensor::PadOp>();
+  if (pad && llvm::all_of(pad.getMixedLowPad(), isZeroInteger) &&
+      pad.getConstantPaddingValue() &&
+      matchPattern(pad.getConstantPaddingValue(), m_Zero()))
+    mask = pad.getSource();
+  return matchPattern(mask, m_One()) ? getShapeOf(mask) : ArrayRef<int64_t>();
+}
+
+Value rvp::createPrefix(ImplicitLocOpBuilder &b, Value tensor,
+                        ArrayRef<int64_t> sizes) {
+  SmallVector<OpFoldResult> zeros(sizes.size(), b.getIndexAttr(0)),
+      ones(sizes.size(), b.getIndexAttr(1));
+  return b.createOrFold<tensor::ExtractSliceOp>(
+      tensor, zeros, getAsIndexOpFoldResult(b.getContext(), sizes), ones);
+}
+
+Box::Box(VectorTransferOpInterface op, Value given) {
   Builder b(op.getContext());
   AffineMap map = op.getPermutationMap();
-  bool isMasked = op.getMask() || isa<vector::MaskOp>(op->getParentOp());
+  ArrayRef<int64_t> limits = getMaskedBox(given);
+  mask = limits.empty() ? given : nullptr;
   IntegerRanges ranges;
   for (auto [dim, index] : llvm::enumerate(op.getIndices())) {
     std::optional<unsigned> axis =
         map.getResultPosition(b.getAffineDimExpr(dim));
-    int64_t size = axis ? op.getVectorType().getDimSize(*axis) : 1;
+    int64_t size = 1, extent = op.getShapedType().getDimSize(dim);
     offsets.push_back(getAsOpFoldResult(index));
+    excess.push_back(0);
+    if (axis) {
+      full.push_back(op.getVectorType().getDimSize(*axis));
+      size = limits.empty() ? full.back() : limits[shape.size()];
+    }
+    if (axis && (mask || !op.isDimInBounds(*axis))) {
+      // A start past the end is clamped to it, and still finds only padding.
+      int64_t end = std::max<int64_t>(extent, 0);
+      int64_t start = std::clamp<int64_t>(ranges.get(index).max, 0, end);
+      if (getConstantIntValue(index) && ShapedType::isStatic(extent)) {
+        offsets.back() = b.getIndexAttr(start);
+        if (!mask && start < end)
+          size = std::min(size, end - start);
+      }
+      excess.back() = std::max<int64_t>(start + size - end, 0);
+    }
+    if (axis)
+      shape.push_back(size);
     sizes.push_back(b.getIndexAttr(size));
     ones.push_back(b.getIndexAttr(1));
-    excess.push_back(0);
-    if (!axis)
-      continue;
-    shape.push_back(size);
-    if (op.isDimInBounds(*axis) && !isMasked)
-      continue;
-    // A start past the end is clamped to it, and still finds only padding.
-    int64_t extent = op.getShapedType().getDimSize(dim);
-    int64_t start = std::min(ranges.get(index).max, extent);
-    if (std::optional<int64_t> known = getConstantIntValue(index);
-        known && ShapedType::isStatic(extent))
-      offsets.back() = b.getIndexAttr(std::clamp<int64_t>(*known, 0, extent));
-    excess.back() = std::max<int64_t>(
-        std::max<int64_t>(start, 0) + size - std::max<int64_t>(extent, 0), 0);
   }
   toVector = compressUnusedDims(map);
 }
@@ -102,10 +149,11 @@ Value rvp::readTransfer(ImplicitLocOpBuilder &b, vector::TransferReadOp op,
                         Value mask) {
   if (!isOnScalars(op))
     return nullptr;
-  Box box(op);
+  Box box(op, mask);
   Value part = box.extract(b, box.pad(b, op.getBase(), op.getPadding()));
-  if (mask)
+  if (box.mask)
     part = select(b, mask, part, op.getPadding());
+  part = padTo(b, part, op.getPadding(), box.full);
   ArrayRef<int64_t> shape = op.getVectorType().getShape();
   SmallVector<AffineExpr> results(box.shape.size());
   for (auto [axis, expr] : llvm::enumerate(box.toVector.getResults()))
@@ -120,12 +168,14 @@ Value rvp::writeTransfer(ImplicitLocOpBuilder &b, vector::TransferWriteOp op,
                          Value value, Value mask) {
   if (!isOnScalars(op))
     return nullptr;
-  Box box(op);
-  Value part = createGather(b, b.getLoc(), {value, box.toVector}, box.shape);
+  Box box(op, mask);
+  Value part = createPrefix(
+      b, createGather(b, b.getLoc(), {value, box.toVector}, box.full),
+      box.shape);
   Value zero =
       arith::ConstantOp::create(b, b.getZeroAttr(getElementTypeOrSelf(value)));
   Value padded = box.pad(b, op.getBase(), zero);
-  if (mask)
+  if (box.mask)
     part = select(b, mask, part, box.extract(b, padded));
   Value result = tensor::InsertSliceOp::create(b, part, padded, box.offsets,
                                                box.sizes, box.ones);

@@ -7,6 +7,16 @@
 
 namespace rvp {
 
+/// Returns a mask of `shape` that is set in the leading box of `sizes`.
+mlir::Value createBoxMask(mlir::ImplicitLocOpBuilder &builder,
+                          llvm::ArrayRef<int64_t> shape,
+                          llvm::ArrayRef<int64_t> sizes);
+/// Returns the sizes of such a mask, or none for any other, or for null.
+llvm::ArrayRef<int64_t> getMaskedBox(mlir::Value mask);
+/// Returns the leading box of `sizes` of `tensor`.
+mlir::Value createPrefix(mlir::ImplicitLocOpBuilder &builder,
+                         mlir::Value tensor, llvm::ArrayRef<int64_t> sizes);
+
 /// Whether all that `op` covers is promised or proved to lie in its tensor.
 bool isInsideTensor(mlir::VectorTransferOpInterface op);
 

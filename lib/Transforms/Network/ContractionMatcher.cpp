@@ -275,13 +275,6 @@ bool MapMatcher::assignRoles() {
     if (dim.reduction && !dim.parallel && !isPadded(dim) &&
         !assign(dim.reduction, C))
       windows.push_back(&dim);
-  // The rows of a third window overlap, as batches may.
-  if (InputDim *third = windows.size() == 3 ? windows.front() : nullptr;
-      third && !isPadded(*third) && !llvm::is_contained(roles, C)) {
-    assign(third->parallel, N);
-    assign(third->reduction, C);
-    windows.erase(windows.begin());
-  }
   for (InputDim *dim : pixels) {
     if (windows.size() < 2)
       windows.push_back(dim);

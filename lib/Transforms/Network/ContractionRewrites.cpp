@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "rvp/Analysis/ConstantData.h"
+#include "rvp/Analysis/LinearForm.h"
 #include "rvp/Transforms/Utils/Generics.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
@@ -188,6 +189,62 @@ linalg::GenericOp rvp::regroup(RewriterBase &rewriter, linalg::GenericOp op) {
   rewriter.replaceOp(op, isUniform ? result
                                    : addShifted(rewriter, result, 0, init));
   return sums.getDefiningOp<linalg::GenericOp>();
+}
+
+linalg::GenericOp rvp::unfoldWindow(RewriterBase &rewriter,
+                                    linalg::GenericOp op) {
+  SmallVector<int64_t> extents = op.getStaticLoopRanges();
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  auto findLoop = [&](AffineExpr expr, bool isParallel) {
+    return llvm::filter_to_vector(llvm::seq(op.getNumLoops()), [&](unsigned i) {
+      return expr.isFunctionOfDim(i) &&
+             maps.back().isFunctionOfDim(i) == isParallel;
+    });
+  };
+  auto isWindow = [&](AffineExpr expr) {
+    return findLoop(expr, true).size() == 1 &&
+           findLoop(expr, false).size() == 1 &&
+           getLinearForm(expr, op.getNumLoops());
+  };
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    AffineMap &map = maps[input->getOperandNumber()];
+    ArrayRef<AffineExpr> dims = map.getResults();
+    // A plain sum would gain nothing from reading a copy.
+    if (llvm::count_if(dims, isWindow) != 3 ||
+        op.getBody()->getOps<arith::MulIOp>().empty() ||
+        llvm::count_if(op.getRegionInputArgs(),
+                       [](Value in) { return !in.use_empty(); }) != 2)
+      continue;
+    size_t outer = llvm::find_if(dims, isWindow) - dims.begin();
+    SmallVector<AffineExpr> results, from(dims.size());
+    SmallVector<AffineExpr> loops(op.getNumLoops(),
+                                  rewriter.getAffineConstantExpr(0));
+    SmallVector<int64_t> shape;
+    for (bool isParallel : {true, false}) {
+      unsigned loop = findLoop(dims[outer], isParallel).front();
+      loops[loop] = rewriter.getAffineDimExpr(shape.size());
+      results.push_back(rewriter.getAffineDimExpr(loop));
+      shape.push_back(extents[loop]);
+      for (auto [dim, expr] : llvm::enumerate(dims)) {
+        if (dim == outer || findLoop(expr, true).empty() == isParallel)
+          continue;
+        from[dim] = rewriter.getAffineDimExpr(shape.size());
+        results.push_back(expr);
+        shape.push_back(op.getShape(input)[dim]);
+      }
+    }
+    from[outer] = dims[outer].replaceDims(loops);
+    rewriter.setInsertionPoint(op);
+    input->set(createGather(
+        rewriter, op.getLoc(),
+        {input->get(), AffineMap::get(shape.size(), 0, from, op.getContext())},
+        shape));
+    map = AffineMap::get(op.getNumLoops(), 0, results, op.getContext());
+    op.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps));
+
+    return op;
+  }
+  return nullptr;
 }
 
 SmallVector<linalg::GenericOp>

@@ -25,6 +25,11 @@ bool canRegroup(mlir::linalg::GenericOp op);
 mlir::linalg::GenericOp regroup(mlir::RewriterBase &rewriter,
                                 mlir::linalg::GenericOp op);
 
+/// Copies the taps of the outermost of three or more windows next to the input
+/// channels, so that its outputs are batches. Returns `op`, or null.
+mlir::linalg::GenericOp unfoldWindow(mlir::RewriterBase &rewriter,
+                                     mlir::linalg::GenericOp op);
+
 /// Two products of halfwords can pass 32 bits. Replaces `op` by one sum for the
 /// high bytes of its filter and one for the low, and returns them; or nothing,
 /// if the filter is not plain halfwords or the sum is too short to gain.

@@ -183,6 +183,7 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   std::optional<ContractionMatch> match = matchContraction(generic, reason);
   if (!match && reason == kOtherLoopsReason) {
     if (!retry({mergeBatches(rewriter, generic)}) &&
+        !retry({unfoldWindow(rewriter, generic)}) &&
         !(canRegroup(generic) && retry({regroup(rewriter, generic)})))
       decline(reason);
     return;
