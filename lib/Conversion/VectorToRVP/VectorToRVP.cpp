@@ -170,13 +170,18 @@ struct SelectMulAdd : OpRewritePattern<arith::AddIOp> {
                                 PatternRewriter &rewriter) const override {
     if (!op.getType().isInteger(32))
       return rewriter.notifyMatchFailure(op, "not a word");
+    auto function = op->getParentOfType<func::FuncOp>();
+    bool isInKernel = function && hasFlag(function, Flag::Kernel);
     for (unsigned i : {1, 0}) {
       auto product = op->getOperand(i).getDefiningOp<arith::MulIOp>();
       Value acc = op->getOperand(1 - i);
-      // The instruction overwrites the addend, so a constant needs a copy.
+      // The instruction overwrites the addend. With a copy of that it gains
+      // nothing but a tile's spare register, and hides the sum from LLVM.
+      bool needsCopy =
+          !acc.hasOneUse() || acc.getParentBlock() != op->getBlock();
       if (!product || !product->hasOneUse() ||
           product->getBlock() != op->getBlock() ||
-          matchPattern(acc, m_Constant()))
+          matchPattern(acc, m_Constant()) || (needsCopy && !isInKernel))
         continue;
       Value sum = MulAddOp::create(rewriter, op.getLoc(), acc, product.getLhs(),
                                    product.getRhs());

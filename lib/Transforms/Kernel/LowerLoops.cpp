@@ -178,7 +178,10 @@ Plan Planner::choose(const LoopNest &nest, int64_t bytes, bool clobbersGaps) {
   if (!isPacked)
     best.reason = isPossible ? "packing it would save too little" : reason;
   if (onlyMoves)
-    best.reason = "it only moves data, which P does no faster";
+    best.reason = llvm::all_of(nest.getBody().without_terminator(),
+                               llvm::IsaPred<arith::ConstantOp>)
+                      ? "it only moves data, which P does no faster"
+                      : "it is bitwise, which P does no faster";
   return best;
 }
 

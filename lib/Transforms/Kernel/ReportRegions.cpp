@@ -71,20 +71,21 @@ static Part findMainPart(func::FuncOp function, SymbolTable &symbols) {
 
 /// Returns why a region is not packed, or nothing if it is. `declined` is why a
 /// sum in it is no contraction.
-static StringRef getReason(const Part &main, StringRef declined,
-                           const CodegenOptions &options) {
+static std::string getReason(const Part &main, StringRef declined,
+                             const CodegenOptions &options) {
   if (!options.packed)
     return options.target.hasP() ? "scalar code was asked for"
                                  : "the target has no P";
   StringRef own = main.work ? main.work.getReason() : "";
   if (main.isLaunch)
-    return own;
+    return own.str();
+  // A sum that is no contraction may still run on lanes.
   if (!declined.empty() && !(main.usesP && own.empty()))
-    return declined;
+    return (declined + (own.empty() ? "" : ", and ") + own).str();
   if (main.usesP)
     return "";
   return own.empty() ? "it has no loop over elements that P could speed up"
-                     : own;
+                     : own.str();
 }
 
 void ReportRegions::runOnOperation() {
@@ -113,7 +114,7 @@ void ReportRegions::runOnOperation() {
   CodegenOptions options = getCodegenOptions(module);
   for (auto [region, main, loc] :
        llvm::zip_equal(program->regions, mains, places)) {
-    region.reason = getReason(main, region.reason, options).str();
+    region.reason = getReason(main, region.reason, options);
     region.packed = region.reason.empty();
     if (main.work)
       region.tile = main.work.getTile();

@@ -187,6 +187,14 @@ static LogicalResult decideComparison(arith::CmpIOp op,
   if (!isWord(op.getLhs()))
     return failure();
   Interval result = getRange(op);
+  // Upstream's ranges want unequal numbers to differ as unsigned ones too.
+  if (Interval lhs = getRange(op.getLhs()), rhs = getRange(op.getRhs());
+      lhs.max < rhs.min || rhs.max < lhs.min) {
+    if (op.getPredicate() == arith::CmpIPredicate::eq)
+      result = {0, 0};
+    else if (op.getPredicate() == arith::CmpIPredicate::ne)
+      result = {-1, -1};
+  }
   if (result.min != result.max)
     return rewriter.notifyMatchFailure(op, "either result is possible");
   rewriter.replaceOpWithNewOp<arith::ConstantOp>(
