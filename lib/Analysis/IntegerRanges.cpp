@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "rvp/Analysis/ConvValues.h"
@@ -174,6 +175,8 @@ std::optional<ConstantIntRanges> IntegerRanges::infer(Value value) {
       }))
     return std::nullopt;
   auto operand = [&](unsigned number) { return get(op->getOperand(number)); };
+  if (isa<math::AbsIOp>(op) && operand(0).min != INT64_MIN)
+    return convert(Interval{0, operand(0).getMagnitude()});
   if (isa<RequantizeOp>(op))
     return convert(boundScaled(operand(0), operand(1), operand(2)));
   if (isa<arith::MulSIExtendedOp>(op) && value == op->getResult(1))

@@ -19,7 +19,7 @@ struct ContractionLoops {
   /// is linear then.
   bool linearize();
   /// Joins the last two dimensions of the input, and the reductions along them.
-  /// The filter's map then divides, which only a constant's may.
+  /// The filter's map then divides.
   bool mergeLastReductions();
 
   llvm::SmallVector<int64_t> extents;

@@ -33,7 +33,7 @@ struct ContractionMatch {
   /// N, Y, X, G, O, KY, KX, C.
   std::array<int64_t, 8> sizes{1, 1, 1, 1, 1, 1, 1, 1};
   std::array<Window, 2> windows;
-  /// The map of a constant filter may divide each coordinate on its own.
+  /// The map of the filter may divide each coordinate on its own.
   mlir::AffineMap inputMap, filterMap, outputMap;
 };
 

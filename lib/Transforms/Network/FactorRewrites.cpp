@@ -20,6 +20,8 @@ using namespace rvp;
 using linalg::GenericOp;
 
 constexpr unsigned kMaxWideningOps = 8;
+/// A shorter sum loses more to its conversions than lanes gain.
+constexpr int64_t kLeastWidenedTerms = 16;
 
 static unsigned getBits(Value value) {
   return getWordWidth(getElementTypeOrSelf(value));
@@ -405,6 +407,33 @@ Reductions rvp::outlineFactor(RewriterBase &rewriter, GenericOp op) {
       return {prune(rewriter, op)};
   }
   return {};
+}
+
+Reductions rvp::widenSum(RewriterBase &rewriter, GenericOp op) {
+  Value term = getTerm(op);
+  if (!term || getBits(term) != 16 ||
+      computeProduct(op.getStaticLoopRanges()) < kLeastWidenedTerms * countElements(op.getResult(0)) ||
+      !llvm::all_of(getSources(op, term), [](OpOperand *in) { return getBits(in->get()) == 8; }))
+    return {};
+  rewriter.setInsertionPoint(op);
+  Location loc = op.getLoc();
+  Type word = rewriter.getI32Type();
+  auto convert = [&](Value tensor, Type element) {
+    return createElementwise(rewriter, loc, cast<RankedTensorType>(tensor.getType()).clone(element), tensor,
+        [&](OpBuilder &b, ValueRange in) { return ScalarBuilder(loc, b).convert(in[0], element); }).getResult(0);
+  };
+  SmallVector<OpOperand *> sources = getSources(op, term);
+  SmallVector<Indexed> inputs;
+  for (OpOperand *source : sources)
+    inputs.push_back({source->get(), op.getMatchingIndexingMap(source)});
+  Value sums = createGeneric(
+      rewriter, loc, inputs, {convert(op.getDpsInits().front(), word), op.getIndexingMapsArray().back()},
+      [&](OpBuilder &nested, ValueRange in) {
+        ScalarBuilder b(loc, nested);
+        return b.apply<arith::AddIOp>(in.back(), b.convert(recompute(b, op, term, sources, in), word));
+      }, op.getStaticLoopRanges());
+  rewriter.replaceOp(op, convert(sums, term.getType()));
+  return {sums.getDefiningOp<GenericOp>()};
 }
 
 /// Returns the sum of `factor` over the reductions of `op`, and where each

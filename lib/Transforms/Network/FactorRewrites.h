@@ -29,6 +29,10 @@ Reductions narrowOperands(mlir::RewriterBase &rewriter,
 Reductions outlineFactor(mlir::RewriterBase &rewriter,
                          mlir::linalg::GenericOp op);
 
+/// Adds up in words, and cuts the result to its halfwords: P's sums of bytes go
+/// into nothing narrower.
+Reductions widenSum(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
 /// sum((a - z) * b)  =>  sum(a * b) - z * sum(b), for a run-time `z`.
 Reductions splitZeroPoint(mlir::RewriterBase &rewriter,
                           mlir::linalg::GenericOp op);

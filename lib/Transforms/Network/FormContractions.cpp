@@ -14,6 +14,7 @@
 #include "rvp/Analysis/LinearForm.h"
 #include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Network/Passes.h"
+#include "rvp/Transforms/Utils/Generics.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
 namespace rvp {
@@ -77,8 +78,16 @@ static ConvOp createConv(RewriterBase &rewriter, linalg::GenericOp generic,
       match.filter && !ConstantReader::get(match.filter->operand->get());
   SmallVector<Value> operands{
       createReshape(rewriter, loc, match.source, match.sourceShape)};
-  if (isDynamic)
-    operands.push_back(match.filter->operand->get());
+  AffineMap filterMap = match.filterMap;
+  if (isDynamic) {
+    Value filter = match.filter->operand->get();
+    if (!getLinearForm(filterMap, computeStrides(getShapeOf(filter)))) {
+      filter = createGather(rewriter, loc, {filter, filterMap},
+                            ArrayRef(match.sizes).take_back(5));
+      filterMap = rewriter.getMultiDimIdentityMap(5);
+    }
+    operands.push_back(filter);
+  }
   operands.push_back(tensor::EmptyOp::create(rewriter, loc, type.getShape(),
                                              type.getElementType()));
   auto op = ConvOp::create(rewriter, loc, TypeRange{type}, operands,
@@ -98,7 +107,7 @@ static ConvOp createConv(RewriterBase &rewriter, linalg::GenericOp generic,
     setWeights(op, match);
     return op;
   }
-  op.setFilterMap(match.filterMap);
+  op.setFilterMap(filterMap);
   op.setFilterUnsigned(match.filter->isUnsigned);
   op.setFilterZeroPoint(match.filter->zeroPoint);
   return op;
@@ -146,8 +155,11 @@ static bool isPlainDot(linalg::GenericOp op, const ContractionMatch &match) {
     return false;
   const Factor &lhs = match.input, &rhs = *match.filter;
   auto type = cast<ShapedType>(lhs.operand->get().getType());
+  bool hasWholeRows = op.getNumParallelLoops() == 0 ||
+      (op.getIteratorTypesArray().back() == utils::IteratorType::reduction &&
+       type.getShape().back() * type.getElementTypeBitWidth() % 64 == 0);
   return type == rhs.operand->get().getType() && !lhs.zeroPoint &&
-         !rhs.zeroPoint && op.getNumParallelLoops() == 0 &&
+         !rhs.zeroPoint && hasWholeRows && op.getNumReductionLoops() > 0 &&
          getElementTypeOrSelf(op.getType(0)).isInteger(32) &&
          (type.getElementTypeBitWidth() == 8 ||
           !(lhs.isUnsigned || rhs.isUnsigned)) &&
@@ -190,7 +202,7 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   }
   if (!match) {
     if (reduces && !retry(splitZeroPoint(rewriter, generic)) &&
-        !retry(outlineFactor(rewriter, generic)))
+        !retry(outlineFactor(rewriter, generic)) && !retry(widenSum(rewriter, generic)))
       decline(reason);
     return;
   }

@@ -8,4 +8,4 @@ rvp_add_library(RVPSimplifyTransforms USES_MLIR
   ShareDuplicates.cpp
   Tabulate.cpp
 
-  LINK RVPTransformUtils)
+  LINK RVPElementwiseCodegen RVPTransformUtils)

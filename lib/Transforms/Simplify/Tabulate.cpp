@@ -5,6 +5,7 @@
 #include "rvp/Analysis/Evaluator.h"
 #include "rvp/Analysis/IntegerRanges.h"
 #include "rvp/Analysis/OpCost.h"
+#include "rvp/Codegen/Elementwise/Vectorize.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Transforms/Simplify/Passes.h"
 #include "rvp/Transforms/Utils/ScalarCode.h"
@@ -201,7 +202,8 @@ static Value rewrite(Value value, Key key, linalg::GenericOp generic,
   Type entry = getEntryType(function);
   unsigned entryBytes = getWordWidth(entry) / 8;
   unsigned lookupCost = entryBytes == 1 ? 2 : 3;
-  if (cost <= lookupCost || !ConstantWriter::supports(entry))
+  if (cost <= lookupCost || !ConstantWriter::supports(entry) ||
+      beatsTable(generic, getCodegenOptions(generic)))
     return nullptr;
   // The code that goes has a size too, and so have the tables that it reads.
   double addedBytes = count * entryBytes - 4.0 * cost;
