@@ -192,7 +192,7 @@ bool MapMatcher::readInput() {
     if (extent > 1 && uses(loops.output, loop) != isParallel)
       return false;
     if (extent > 1 && !seen[loop] &&
-        !(isParallel && inFilter(loop) && assign(loop, O)))
+        !(isParallel && inFilter(loop) && (assign(loop, O) || (getenv("GT") && [&]{ for (auto &r : roles) if (r == O) { if (llvm::is_contained(roles, G)) return false; r = G; match.sizes[G] = match.sizes[O]; return assign(loop, O); } return false; }()))))
       return false;
   }
   return true;
@@ -275,13 +275,6 @@ bool MapMatcher::assignRoles() {
     if (dim.reduction && !dim.parallel && !isPadded(dim) &&
         !assign(dim.reduction, C))
       windows.push_back(&dim);
-  // The rows of a third window overlap, as batches may.
-  if (InputDim *third = windows.size() == 3 ? windows.front() : nullptr;
-      third && !isPadded(*third) && !llvm::is_contained(roles, C)) {
-    assign(third->parallel, N);
-    assign(third->reduction, C);
-    windows.erase(windows.begin());
-  }
   for (InputDim *dim : pixels) {
     if (windows.size() < 2)
       windows.push_back(dim);
@@ -372,7 +365,7 @@ matchLoops(linalg::GenericOp op, const ContractionMatch &product) {
         if (MapMatcher(loops, match).run(absorbPads))
           return match;
       }
-    } while (!isDynamic && loops.mergeLastReductions());
+    } while (loops.mergeLastReductions() && (!isDynamic || !canRegroup(op)));
   }
   return std::nullopt;
 }
