@@ -2,6 +2,7 @@
 
 #include "BlockCache.h"
 
+#include "MemoryModel.h"
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
@@ -9,7 +10,7 @@ using namespace rvp;
 using namespace rvp::sim;
 
 BlockCache::BlockCache(const Hart &hart, const Target &target)
-    : decoder(target), cycleModel(MachineModel::get(target)), hart(hart),
+    : decoder(target), cycleModel(target), hart(hart),
       handlers(target.xlen == 32 ? getRV32Handlers() : getRV64Handlers()) {}
 
 std::optional<uint32_t> BlockCache::fetch(uint64_t address) const {
@@ -23,31 +24,6 @@ std::optional<uint32_t> BlockCache::fetch(uint64_t address) const {
   return support::endian::read32le(bytes);
 }
 
-/// The registers that an operand names, as a set of bits. x0 is never in it.
-static uint64_t getRegisterSet(const InstructionInfo &info, unsigned number,
-                               unsigned xlen, const char *single,
-                               const char *pair, const char *floating) {
-  if (info.hasOperand(floating))
-    return uint64_t(1) << (Hart::firstFloat + number);
-  if (number == 0)
-    return 0;
-  if (info.hasOperand(pair))
-    return uint64_t(xlen == 32 ? 3 : 1) << number;
-  return uint64_t(info.hasOperand(single)) << number;
-}
-
-static uint64_t getWrites(const Instruction &instruction, unsigned xlen) {
-  return getRegisterSet(*instruction.info, instruction.rd, xlen, "d", "D", "f");
-}
-
-static uint64_t getReads(const Instruction &instruction, unsigned xlen) {
-  const InstructionInfo &info = *instruction.info;
-  return getRegisterSet(info, instruction.rs1, xlen, "soqa", "S", "g") |
-         getRegisterSet(info, instruction.rs2, xlen, "t", "T", "h") |
-         getRegisterSet(info, instruction.rs3, xlen, "r", "", "k") |
-         (info.hasOperand("+") ? getWrites(instruction, xlen) : 0);
-}
-
 Op BlockCache::makeOp(const Instruction &instruction, uint64_t address) const {
   const InstructionInfo &info = *instruction.info;
   auto getIndex = [&](uint8_t number, const char *floating, uint8_t zero) {
@@ -56,7 +32,8 @@ Op BlockCache::makeOp(const Instruction &instruction, uint64_t address) const {
     return number == 0 ? zero : number;
   };
   Op op;
-  op.run = handlers[&info - getInstructionTable().data()];
+  op.row = &info - getInstructionTable().data();
+  op.run = handlers[op.row];
   op.rd = getIndex(instruction.rd, "f", Hart::sink);
   op.rs1 = getIndex(instruction.rs1, "g", Hart::zeroPair);
   op.rs2 = getIndex(instruction.rs2, "h", Hart::zeroPair);
@@ -95,18 +72,16 @@ void BlockCache::decode(Block &block, unsigned length) {
         ((info.flags & flags::System) || op.run == raise<Event::Spin>))
       break;
 
-    Timing timing = cycleModel.getTiming(getKind(info));
-    uint64_t reads = getReads(*instruction, target.xlen);
-    unsigned cycles =
-        1 + timing.blocks + (reads & block.lastWrites ? block.lastStall : 0);
-    if (isFirst)
-      block.firstReads = reads;
-    block.lastWrites = getWrites(*instruction, target.xlen);
-    block.lastStall = timing.latency - 1;
+    Step step = cycleModel.makeStep(block.end, *instruction);
+    if (hart.memoryModel && step.timing.unit == Timing::Memory)
+      op.run = MemoryModel::access;
+    if (info.flags & flags::Branch)
+      block.predictor = cycleModel.getPredictor(block.end);
     block.endsWithJump = info.flags & flags::Jump;
-    block.counts += {1, info.needsP(), cycles};
+    ++block.instructions;
+    block.packed += info.needsP();
     block.ops.push_back(op);
-    block.steps.push_back({block.end, *instruction, cycles});
+    block.steps.push_back(step);
     block.end += getInstructionBytes(*bits);
     if (info.flags & (flags::Branch | flags::Jump | flags::System))
       break;
@@ -125,6 +100,14 @@ Block *BlockCache::get(uint64_t address, unsigned length) {
   return block;
 }
 
+Schedule *BlockCache::getSchedule(Block &block, const Scoreboard *entry) {
+  for (Schedule &schedule : block.schedules)
+    if (schedule.entry == entry)
+      return &schedule;
+  return &block.schedules.emplace_front(
+      cycleModel.schedule(block.steps, entry));
+}
+
 void BlockCache::clear() {
   collectTallies();
   blocks.clear();
@@ -140,19 +123,28 @@ void BlockCache::addBreakpoint(uint64_t address) {
 void BlockCache::collectTallies() {
   for (Block *block : std::exchange(running, {})) {
     Block::Tally tally = std::exchange(block->tally, {});
-    for (const Block::Step &step : block->steps) {
+    SmallVector<uint64_t> cycles(block->steps.size());
+    for (Schedule &schedule : block->schedules) {
+      uint64_t runs = 0;
+      // The last step pays for the way in which the block ends.
+      for (Schedule::Exit &exit : schedule.exits) {
+        cycles.back() += exit.runs * (exit.cycles - schedule.exits[0].cycles);
+        runs += std::exchange(exit.runs, 0);
+      }
+      for (auto [sum, each] : zip_equal(cycles, schedule.stepCycles))
+        sum += runs * each;
+    }
+    for (auto [index, step] : enumerate(block->steps)) {
       const InstructionInfo *info = step.instruction.info;
       Execution &execution = executions[{step.address, info}];
       execution.address = step.address;
       execution.info = info;
-      execution.counts += {tally.runs, info->needsP() ? tally.runs : 0,
-                           tally.runs * step.cycles};
-      if (&step == &block->steps.front()) {
+      execution.counts +=
+          {tally.runs, info->needsP() ? tally.runs : 0, cycles[index]};
+      if (index == 0) {
         execution.jumps += tally.jumps;
-        execution.counts.cycles += tally.entryStalls;
+        execution.counts += tally.waits;
       }
-      if (&step == &block->steps.back())
-        execution.counts.cycles += tally.takenCycles;
     }
   }
 }

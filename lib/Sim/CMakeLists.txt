@@ -2,6 +2,7 @@ rvp_add_library(RVPSim
   BlockCache.cpp
   Command.cpp
   ControlRegisters.cpp
+  CycleModel.cpp
   Executable.cpp
   FloatUnit.cpp
   HandlersRV32.cpp
@@ -9,9 +10,11 @@ rvp_add_library(RVPSim
   HostInterface.cpp
   Listing.cpp
   Machine.cpp
+  MemoryModel.cpp
   Profile.cpp
   Profiler.cpp
   Simulation.cpp
+  Timer.cpp
 
   LINK RVPSupport RVPTarget
 )

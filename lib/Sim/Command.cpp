@@ -89,6 +89,8 @@ static Error checkTensorFiles(const Command &command,
 static Error checkDestinations(const Command &command) {
   std::vector<std::string> sources = command.inputs;
   sources.push_back(command.program);
+  if (sys::fs::exists(command.chip))
+    sources.push_back(command.chip);
   if (count(sources, "-") > 1)
     return makeError("only one file can come from standard input");
   for (const std::string &path : command.outputs)
@@ -165,8 +167,49 @@ static Error writeResults(const Command &command,
   return error;
 }
 
+/// Returns the chip that the flag names or, without the flag, the model does.
+static Expected<std::optional<Chip>> getChip(const Command &command,
+                                             const Executable &program) {
+  if (command.chip == "none")
+    return std::nullopt;
+  if (!command.chip.empty())
+    return Chip::get(command.chip);
+  for (const RegionRecord &model : program.models)
+    if (model.program.chip)
+      return model.program.chip;
+  return std::nullopt;
+}
+
+/// A chip gives the default core. It gives the ISA only to a program without a
+/// model, so that any model can be timed with any chip's memories.
+static Expected<Target> getTarget(const Command &command,
+                                  const Executable &program,
+                                  const std::optional<Chip> &chip) {
+  if (!chip || !command.mcpu.empty())
+    return program.getTarget(command.march, command.mcpu);
+  if (program.models.empty() && command.march.empty())
+    return program.getTarget(chip->march, chip->mcpu);
+  Expected<Target> target = program.getTarget(command.march, "");
+  if (!target || (command.chip.empty() && !target->cpu.empty()))
+    return target;
+  Expected<Target> own = Target::get(chip->march, chip->mcpu);
+  if (!own)
+    return addContext("--chip", own.takeError());
+  target->cpu = own->cpu;
+  auto getP = [](const Target &each) {
+    return std::pair(each.generation, each.pOpcode);
+  };
+  if (target->xlen != own->xlen ||
+      (target->hasP() && getP(*target) != getP(*own)))
+    WithColor::warning() << formatv(
+        "{0} is {1} and could not run {2}; only its timing is used\n",
+        makePrintable(chip->name), own->getISAString(), target->getISAString());
+  return target;
+}
+
 static Expected<int> run(const Command &command, const Executable &program,
-                         const Target &target) {
+                         const Target &target,
+                         const std::optional<Chip> &chip) {
   Expected<SimulationOptions> options = prepare(command, program);
   if (!options)
     return options.takeError();
@@ -178,6 +221,7 @@ static Expected<int> run(const Command &command, const Executable &program,
   bool isTaken = any_of(command.outputs, isStandardOutput) ||
                  isStandardOutput(command.profile.value_or(""));
   raw_ostream &text = isTaken ? errs() : outs();
+  options->chip = chip;
   options->out = &text;
   options->err = &errs();
   options->trace = command.trace ? &text : nullptr;
@@ -222,11 +266,14 @@ Expected<int> Command::execute() const {
       outs() << formatv("{0:2}\n", toJSON(model.program));
     return 0;
   }
-  Expected<Target> target = executable->getTarget(march, mcpu);
+  Expected<std::optional<Chip>> timed = getChip(*this, *executable);
+  if (!timed)
+    return addContext("--chip", timed.takeError());
+  Expected<Target> target = getTarget(*this, *executable, *timed);
   if (!target)
     return addContext(program, target.takeError());
   if (action == Action::Run)
-    return run(*this, *executable, *target);
+    return run(*this, *executable, *target, *timed);
   printListing(*executable, *target, outs());
   return 0;
 }

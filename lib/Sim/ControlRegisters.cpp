@@ -17,10 +17,12 @@ enum CSR : uint16_t {
   SATP = 0x180,
   MStatus = 0x300,
   MISA = 0x301,
+  MIE = 0x304,
   MTVec = 0x305,
   MEPC = 0x341,
   MCause = 0x342,
   MTVal = 0x343,
+  MIP = 0x344,
   /// Where Andes and Nuclei keep P's flag.
   UCode = 0x801,
   MCycle = 0xb00,
@@ -30,6 +32,8 @@ enum CSR : uint16_t {
 } // namespace
 
 static constexpr unsigned kUpperHalf = 0x80;
+/// The timer's `mcause`, and its bit in `mie` and `mip`.
+static constexpr unsigned kTimerCause = 7;
 
 static bool isCounter(unsigned number) {
   unsigned first = number & ~(kUpperHalf | 31);
@@ -53,6 +57,8 @@ uint64_t ControlRegisters::getCounter(unsigned number) const {
   unsigned index = number & 31;
   if (index > 2)
     return 0;
+  if (index == 1)
+    return timer.getTime();
   return stored.lookup(MCycle + index) + (MCycle + index == MInstRet
                                               ? hart.counts.instructions
                                               : hart.counts.cycles);
@@ -80,6 +86,8 @@ std::optional<uint64_t> ControlRegisters::read(unsigned number) const {
     return hart.roundingMode << 5 | hart.floatFlags;
   if (target.hasP() && number == (target.pOpcode == 0x7f ? UCode : VXSat))
     return hart.saturated;
+  if (number == MIP)
+    return uint64_t(timer.getRemaining() == 0) << kTimerCause;
   if (number == MISA)
     return getISA();
   if (isCounter(number) && !(number & kUpperHalf))
@@ -150,6 +158,26 @@ bool ControlRegisters::enterTrap(uint64_t address, unsigned cause) {
   stored[MTVal] = 0;
   hart.pc = handler;
   hart.taken = true;
+  return true;
+}
+
+uint64_t ControlRegisters::getCyclesUntilWakeUp() const {
+  return stored.lookup(MIE) >> kTimerCause & 1 ? timer.getRemaining()
+                                               : Timer::never;
+}
+
+uint64_t ControlRegisters::getCyclesUntilInterrupt() const {
+  return stored.lookup(MStatus) & kInterruptsOn ? getCyclesUntilWakeUp()
+                                                : Timer::never;
+}
+
+bool ControlRegisters::enterTimerInterrupt() {
+  if (!enterTrap(hart.pc, kTimerCause))
+    return false;
+  stored[MCause] |= uint64_t(1) << (target.xlen - 1);
+  constexpr uint64_t kVectored = 1;
+  if ((stored.lookup(MTVec) & 3) == kVectored)
+    hart.pc += uint64_t(4) * kTimerCause;
   return true;
 }
 

@@ -107,6 +107,29 @@ static std::string findISA(StringRef attributes) {
       .first.str();
 }
 
+/// Whether that address is in a segment that is stored at another.
+template <typename ELFT>
+static bool isCopied(const object::ELFFile<ELFT> &file, uint64_t address) {
+  return any_of(cantFail(file.program_headers()), [&](const auto &header) {
+    return header.p_type == ELF::PT_LOAD && header.p_paddr != header.p_vaddr &&
+           Extent{header.p_vaddr, header.p_memsz}.contains(address);
+  });
+}
+
+/// Joins the section to the one before, if only padding lies between them.
+static void addToFlash(Extent section, uint64_t alignment,
+                       std::vector<Extent> &flash) {
+  if (!flash.empty()) {
+    Extent &last = flash.back();
+    if (section.address - (last.address + last.bytes) <
+        std::max<uint64_t>(alignment, 1)) {
+      last.bytes = section.address + section.bytes - last.address;
+      return;
+    }
+  }
+  flash.push_back(section);
+}
+
 template <typename ELFT>
 static Error readSections(const object::ELFFile<ELFT> &file,
                           Executable &program) {
@@ -129,6 +152,11 @@ static Error readSections(const object::ELFFile<ELFT> &file,
     if (totalBytes > file.getBufSize())
       return makeError("the sections overlap");
     StringRef name = names->substr(section.sh_name, 64).split('\0').first;
+    if ((section.sh_flags & (ELF::SHF_ALLOC | ELF::SHF_WRITE)) ==
+            ELF::SHF_ALLOC &&
+        !bytes.empty() && !isCopied(file, section.sh_addr))
+      addToFlash({section.sh_addr, bytes.size()}, section.sh_addralign,
+                 program.flash);
 
     if (section.sh_type == ELF::SHT_SYMTAB) {
       if (Error error = readSymbols(file, section, program))

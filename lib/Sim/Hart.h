@@ -42,6 +42,7 @@ enum class Event : uint8_t {
   BadStore,
 };
 
+class MemoryModel;
 struct Hart;
 struct Op;
 /// Runs `op`, then the rest of its block by a tail call.
@@ -57,6 +58,8 @@ struct Op {
   uint8_t rs2 = 0;
   /// Also rd, where the instruction reads it.
   uint8_t rs3 = 0;
+  /// In the instruction table.
+  uint16_t row = 0;
 };
 
 struct Hart {
@@ -94,6 +97,8 @@ struct Hart {
   uint64_t toHost = nowhere;
   uint64_t reservation = nowhere;
   Counts counts;
+  /// Null without a chip.
+  MemoryModel *memoryModel = nullptr;
 };
 
 template <Event What>

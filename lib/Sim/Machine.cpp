@@ -5,6 +5,7 @@
 #include "BlockCache.h"
 #include "ControlRegisters.h"
 #include "HostInterface.h"
+#include "MemoryModel.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Target/Disassembler.h"
 #include "llvm/Support/Format.h"
@@ -17,7 +18,9 @@ using namespace rvp::sim;
 class Machine::Impl {
 public:
   Impl(const Target &target, sys::MemoryBlock memory, uint64_t ramBytes)
-      : ram(memory), cache(hart, target), controls(hart, target), host(hart) {
+      : ram(memory), cache(hart, target), timer(hart, target.xlen),
+        controls(hart, timer, target), host(hart),
+        pipeline(cache.cycleModel.getIdleState()) {
     hart.ram = static_cast<char *>(ram.base());
     hart.ramBytes = ramBytes;
     hart.pc = kRAMBase;
@@ -28,40 +31,63 @@ public:
   sys::OwningMemoryBlock ram;
   Hart hart;
   BlockCache cache;
+  Timer timer;
   ControlRegisters controls;
   HostInterface host;
+  std::optional<MemoryModel> memoryModel;
   /// Whether the breakpoint at the program counter has been reported.
   bool isResuming = false;
 
 private:
   Block *runBlocks(uint64_t untilInstructions);
+  uint64_t getUninterruptedInstructions() const;
   void retire(Block &block);
+  void addWaits(Block &block, const Counts &waits);
+  void retireUpTo(const Block &block, unsigned length);
+  Error waitForTimer(Block &block, uint64_t cycles);
+  void accessTimer(const Block &block, unsigned index);
   Error handleEvent(Block &block);
-  Error carryOut(Event event, const Block &block);
+  Error carryOut(Event event, Block &block);
   Error serveHost();
   Error describeBadAccess(StringRef kind, uint64_t address) const;
 
-  /// What the cycle model and the profile know of the last instruction.
-  uint64_t lastWrites = 0;
-  uint8_t lastStall = 0;
+  /// What the last instruction has left.
+  const Scoreboard *pipeline;
   bool lastWasJump = false;
   /// When a request is served whose high word has not come.
   uint64_t hostDeadline = UINT64_MAX;
 };
 
-inline void Machine::Impl::retire(Block &block) {
-  unsigned stall = lastWrites & block.firstReads ? lastStall : 0;
-  unsigned takenCycles = hart.taken ? cache.cycleModel.mispredict - 1 : 0;
-  hart.counts += block.counts;
-  hart.counts.cycles += stall + takenCycles;
+void Machine::Impl::addWaits(Block &block, const Counts &waits) {
+  hart.counts += waits;
+  block.tally.waits += waits;
+}
+
+LLVM_ATTRIBUTE_ALWAYS_INLINE void Machine::Impl::retire(Block &block) {
+  if (LLVM_UNLIKELY(!block.schedule || block.schedule->entry != pipeline))
+    block.schedule = cache.getSchedule(block, pipeline);
+  Outcome outcome = block.predictor ? block.predictor->resolve(hart.taken)
+                                    : Outcome(hart.taken);
+  Schedule::Exit &exit = block.schedule->exits[size_t(outcome)];
+  ++exit.runs;
+  pipeline = exit.state;
+  hart.counts.instructions += block.instructions;
+  hart.counts.packed += block.packed;
+  hart.counts.cycles += exit.cycles;
   if (LLVM_UNLIKELY(block.tally.runs++ == 0))
     cache.noteFirstRun(&block);
   block.tally.jumps += lastWasJump;
-  block.tally.entryStalls += stall;
-  block.tally.takenCycles += takenCycles;
-  lastWrites = block.lastWrites;
-  lastStall = block.lastStall;
   lastWasJump = block.endsWithJump;
+  if (LLVM_UNLIKELY(hart.memoryModel)) {
+    hart.memoryModel->fetch(block.begin, block.end);
+    addWaits(block, hart.memoryModel->takeWaits());
+  }
+}
+
+/// Retires the first instructions of a block that an event has cut short.
+void Machine::Impl::retireUpTo(const Block &block, unsigned length) {
+  if (length != 0)
+    retire(*cache.get(block.begin, length));
 }
 
 /// The hot loop. Returns the block that raised an event; or null before a
@@ -80,13 +106,13 @@ Block *Machine::Impl::runBlocks(uint64_t untilInstructions) {
     retire(*block);
     Block *&next = block->successors[hart.taken];
     if (LLVM_UNLIKELY(!next || next->begin != hart.pc)) {
-      if (cache.isFull())
+      if (cache.isFull() || hart.counts.instructions >= untilInstructions)
         return nullptr;
       next = cache.get(hart.pc);
     }
     block = next;
     if (LLVM_UNLIKELY(block->isBreakpoint ||
-                      block->counts.instructions >=
+                      block->instructions >=
                           untilInstructions - hart.counts.instructions))
       return nullptr;
   }
@@ -104,7 +130,25 @@ Error Machine::Impl::serveHost() {
   return host.serve();
 }
 
-Error Machine::Impl::carryOut(Event event, const Block &block) {
+Error Machine::Impl::waitForTimer(Block &block, uint64_t cycles) {
+  if (cycles == Timer::never)
+    return makeError("the program waits forever, since no interrupt can come");
+  // A host request that is under way may be the exit, so time stands still.
+  if (hostDeadline == UINT64_MAX)
+    addWaits(block, {0, 0, cycles});
+  return Error::success();
+}
+
+void Machine::Impl::accessTimer(const Block &block, unsigned index) {
+  retireUpTo(block, index);
+  const Step &step = block.steps[index];
+  timer.access(step.instruction, hart.eventAddress);
+  Block &alone = *cache.get(step.address, 1);
+  retire(alone);
+  hart.pc = alone.end;
+}
+
+Error Machine::Impl::carryOut(Event event, Block &block) {
   constexpr unsigned kBreakpointCause = 3, kEnvironmentCallCause = 11;
   switch (event) {
   case Event::AccessCSR:
@@ -120,8 +164,11 @@ Error Machine::Impl::carryOut(Event event, const Block &block) {
     controls.returnFromTrap();
     return Error::success();
   case Event::Wait:
+    return waitForTimer(block, controls.getCyclesUntilWakeUp());
   case Event::Spin:
-    return makeError("the program waits forever, since no interrupt can come");
+    hart.registers[block.ops.front().rd] = std::exchange(hart.pc, block.begin);
+    hart.taken = true;
+    return waitForTimer(block, controls.getCyclesUntilInterrupt());
   case Event::BadFetch:
     return describeBadAccess("jump to", block.begin);
   case Event::Illegal:
@@ -145,6 +192,11 @@ Error Machine::Impl::carryOut(Event event, const Block &block) {
 Error Machine::Impl::handleEvent(Block &block) {
   Event event = std::exchange(hart.event, Event::None);
   unsigned index = hart.eventOp - block.ops.data();
+  if ((event == Event::BadLoad || event == Event::BadStore) &&
+      Timer::serves(*block.steps[index].instruction.info, hart.eventAddress)) {
+    accessTimer(block, index);
+    return Error::success();
+  }
   if (Error error = carryOut(event, block)) {
     hart.pc = block.steps.empty() ? block.begin : block.steps[index].address;
     // A program may run into anything after asking to exit.
@@ -153,8 +205,7 @@ Error Machine::Impl::handleEvent(Block &block) {
     if (!host.exitCode)
       return error;
     consumeError(std::move(error));
-    if (index != 0)
-      retire(*cache.get(block.begin, index));
+    retireUpTo(block, index);
     return Error::success();
   }
   if (event != Event::HostStore) {
@@ -167,12 +218,26 @@ Error Machine::Impl::handleEvent(Block &block) {
   // Only the instructions up to the store have run.
   if (index + 1 < block.steps.size())
     hart.pc = block.steps[index + 1].address;
-  retire(*cache.get(block.begin, index + 1));
+  retireUpTo(block, index + 1);
   if (hart.eventAddress == hart.toHost + 8)
     return serveHost();
   constexpr unsigned patience = 32;
   hostDeadline = hart.counts.instructions + patience;
   return Error::success();
+}
+
+/// Returns how many instructions can surely run before the timer interrupts.
+/// Near that time they run one by one, so that it can come after any of them.
+uint64_t Machine::Impl::getUninterruptedInstructions() const {
+  uint64_t cycles = controls.getCyclesUntilInterrupt();
+  if (cycles == Timer::never)
+    return UINT64_MAX;
+  // A stall, and then a divide.
+  constexpr uint64_t kMostCycles = 48;
+  uint64_t instructions =
+      cycles / (kMostCycles +
+                (memoryModel ? memoryModel->getMostWaitsPerInstruction() : 0));
+  return instructions < BlockCache::maxLength ? 1 : instructions;
 }
 
 Expected<Machine::Stop> Machine::Impl::run(uint64_t untilInstructions) {
@@ -184,6 +249,10 @@ Expected<Machine::Stop> Machine::Impl::run(uint64_t untilInstructions) {
       return Stop::Exited;
     if (cache.isFull())
       cache.clear();
+    // A breakpoint that has been reported must not be reached a second time.
+    if (!isResuming && controls.getCyclesUntilInterrupt() == 0 &&
+        !controls.enterTimerInterrupt())
+      return makeError("a timer interrupt with no handler in mtvec");
     if (!isResuming && cache.hasBreakpoint(hart.pc)) {
       isResuming = true;
       return Stop::Breakpoint;
@@ -191,7 +260,10 @@ Expected<Machine::Stop> Machine::Impl::run(uint64_t untilInstructions) {
     if (hart.counts.instructions >= untilInstructions)
       return Stop::Paused;
     isResuming = false;
-    if (Block *block = runBlocks(std::min(untilInstructions, hostDeadline)))
+    uint64_t timerDeadline =
+        SaturatingAdd(hart.counts.instructions, getUninterruptedInstructions());
+    if (Block *block = runBlocks(
+            std::min({untilInstructions, hostDeadline, timerDeadline})))
       if (Error error = handleEvent(*block))
         return error;
   }
@@ -225,6 +297,17 @@ void Machine::addBreakpoint(uint64_t address) {
 void Machine::connect(const HostConnection &host) { impl->host.connect(host); }
 uint64_t Machine::getExitCode() const {
   return impl->host.exitCode.value_or(0);
+}
+
+void Machine::setChip(const Chip &chip, ArrayRef<Extent> flash) {
+  impl->hart.memoryModel =
+      &impl->memoryModel.emplace(chip, flash, getDecoder().getTarget().xlen);
+  impl->cache.clear();
+}
+void Machine::startCold() {
+  impl->cache.cycleModel.forgetBranches();
+  if (impl->memoryModel)
+    impl->memoryModel->clear();
 }
 
 char *Machine::getMemory(uint64_t address, uint64_t bytes) {

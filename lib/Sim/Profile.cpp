@@ -10,20 +10,27 @@ using namespace llvm;
 using namespace rvp;
 using namespace rvp::sim;
 
-static void writeCounts(const Counts &counts, json::OStream &json) {
+static void writeCounts(const Counts &counts, bool hasChip,
+                        json::OStream &json) {
   json.attribute("instructions", counts.instructions);
   json.attribute("packed", counts.packed);
   json.attribute("cycles", counts.cycles);
+  if (!hasChip)
+    return;
+  json.attribute("memory_cycles", counts.getMemoryCycles());
+  json.attribute("code_wait_cycles", counts.codeWaits);
+  json.attribute("constant_wait_cycles", counts.constantWaits);
 }
 
-static void writeRegion(const RegionProfile &region, json::OStream &json) {
+static void writeRegion(const RegionProfile &region, bool hasChip,
+                        json::OStream &json) {
   json.attribute("name", toValidUTF8(region.name));
   json.attribute("op", region.op);
   if (!region.model.empty())
     json.attribute("model", toValidUTF8(region.model));
   json.attribute("calls", region.calls);
   json.attribute("macs", region.macs);
-  writeCounts(region.counts, json);
+  writeCounts(region.counts, hasChip, json);
   if (!region.mix.empty())
     json.attributeObject("mix", [&] {
       for (const auto &[mnemonic, count] : region.mix)
@@ -35,16 +42,22 @@ std::string rvp::sim::formatProfileJSON(const Profile &profile) {
   std::string text;
   raw_string_ostream os(text);
   json::OStream json(os, /*IndentSize=*/2);
+  bool hasChip = profile.chip.has_value();
   json.object([&] {
     json.attribute("version", kProfileVersion);
     json.attribute("march", profile.march);
     if (!profile.mcpu.empty())
       json.attribute("mcpu", profile.mcpu);
+    if (hasChip) {
+      json.attribute("chip", *profile.chip);
+      json.attribute("clock_hz", profile.chip->megahertz * 1000000);
+    }
     json.attribute("cycles_are_estimates", true);
-    json.attributeObject("total", [&] { writeCounts(profile.total, json); });
+    json.attributeObject("total",
+                         [&] { writeCounts(profile.total, hasChip, json); });
     json.attributeArray("regions", [&] {
       for (const RegionProfile &region : profile.regions)
-        json.object([&] { writeRegion(region, json); });
+        json.object([&] { writeRegion(region, hasChip, json); });
     });
   });
   return text + "\n";
@@ -68,10 +81,12 @@ static void printMix(const RegionProfile &region, raw_ostream &os) {
 
 void rvp::sim::printProfileTable(const Profile &profile, raw_ostream &os) {
   // The name comes last, so that it can have any length.
-  using Row = std::array<std::string, 8>;
-  constexpr size_t opColumn = 6;
-  std::vector<Row> rows = {{"calls", "instructions", "packed", "est. cycles",
-                            "share", "instr/MAC", "op", "region"}};
+  using Row = std::vector<std::string>;
+  const std::optional<Chip> &chip = profile.chip;
+  std::vector<Row> rows = {{"calls", "instructions", "packed", "est. cycles"}};
+  if (chip)
+    append_values(rows.back(), "est. ms", "waiting");
+  append_values(rows.back(), "share", "instr/MAC", "op", "region");
   auto addRow = [&](const RegionProfile &region, std::string calls) {
     const Counts &counts = region.counts;
     std::string perMAC = "-";
@@ -80,12 +95,18 @@ void rvp::sim::printProfileTable(const Profile &profile, raw_ostream &os) {
           formatv("{0:F2}", double(counts.instructions) / double(region.macs));
     rows.push_back({std::move(calls), formatv("{0:N}", counts.instructions),
                     formatv("{0:N}", counts.packed),
-                    formatv("{0:N}", counts.cycles),
-                    formatShare(counts.cycles, profile.total.cycles), perMAC,
-                    makePrintable(region.op).substr(0, 40),
-                    makePrintable(region.model.empty()
-                                      ? region.name
-                                      : region.model + ": " + region.name)});
+                    formatv("{0:N}", counts.cycles)});
+    if (chip)
+      append_values(rows.back(),
+                    formatv("{0:F3}", double(counts.cycles) / 1e3 /
+                                          double(chip->megahertz))
+                        .str(),
+                    formatShare(counts.getMemoryCycles(), counts.cycles));
+    append_values(rows.back(), formatShare(counts.cycles, profile.total.cycles),
+                  perMAC, makePrintable(region.op).substr(0, 40),
+                  makePrintable(region.model.empty()
+                                    ? region.name
+                                    : region.model + ": " + region.name));
   };
   RegionProfile total;
   total.name = "total";
@@ -96,7 +117,8 @@ void rvp::sim::printProfileTable(const Profile &profile, raw_ostream &os) {
   }
   addRow(total, "");
 
-  std::array<size_t, 8> widths = {};
+  std::vector<size_t> widths(rows.front().size());
+  size_t opColumn = widths.size() - 2;
   for (const Row &row : rows)
     for (auto [width, cell] : zip(widths, row))
       width = std::max(width, cell.size());
@@ -107,6 +129,10 @@ void rvp::sim::printProfileTable(const Profile &profile, raw_ostream &os) {
        << "\n";
   }
   os << profile.march << ": instructions are exact, cycles are an estimate.\n";
+  if (chip)
+    os << formatv("{0} at {1} MHz, from cold caches. 'waiting' is the share of "
+                  "a region's cycles that goes to waits for memory.\n",
+                  makePrintable(chip->name), chip->megahertz);
   for (const RegionProfile &region : profile.regions)
     if (!region.mix.empty())
       printMix(region, os);

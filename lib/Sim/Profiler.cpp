@@ -154,6 +154,8 @@ void Profiler::update() {
       })) {
     returnAddress = machine.getRegister(/*ra*/ 1);
     machine.addBreakpoint(*returnAddress);
+    // So that an inference takes the same time whatever ran before it.
+    machine.startCold();
   }
   for (const auto &entry : make_range(labels.equal_range(pc)))
     passLabel(entry.second);

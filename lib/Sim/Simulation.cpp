@@ -259,6 +259,7 @@ Expected<SimulationResult> Simulation::run() {
     return error;
   result.exitCode = machine.getExitCode();
   result.profile = profiler.finish();
+  result.profile.chip = options.chip;
   return std::move(result);
 }
 
@@ -268,5 +269,7 @@ Expected<SimulationResult> sim::simulate(const Executable &program,
   Expected<Machine> machine = program.load(target, options.ramBytes);
   if (!machine)
     return machine.takeError();
+  if (options.chip)
+    machine->setChip(*options.chip, program.flash);
   return Simulation(*machine, program, options).run();
 }

@@ -1,6 +1,7 @@
 //===- rvp-sim.cpp - Runs and profiles a RISC-V program -------------------===//
 
 #include "rvp/Sim/Command.h"
+#include "rvp/Support/Chip.h"
 #include "rvp/Support/Error.h"
 #include "rvp/Support/Tool.h"
 #include "rvp/Target/Target.h"
@@ -28,6 +29,10 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     mcpu("mcpu", cl::value_desc("NAME"), cl::cat(category),
          cl::desc("The core to simulate; --mcpu=help lists them"));
+static cl::opt<std::string>
+    chip("chip", cl::value_desc("NAME"), cl::cat(category),
+         cl::desc("Time a chip's caches and flash too: a name, a file or none "
+                  "(default: the model's); --chip=help lists them"));
 static cl::list<std::string>
     regions("region", cl::value_desc("NAME:START:END"), cl::cat(category),
             cl::desc("Profile between two addresses or symbols"));
@@ -70,8 +75,8 @@ int main(int argc, char **argv) {
       "Runs a RISC-V program and profiles it. Cycles are estimates.\n\n"
       "Example:\n  rvp-sim kws.elf --input=x.npy --output=y.npy\n",
       {&category});
-  if (mcpu == "help") {
-    outs() << rvp::describeCPUs();
+  if (mcpu == "help" || chip == "help") {
+    outs() << (mcpu == "help" ? rvp::describeCPUs() : rvp::describeChips());
     return tool.finish(Error::success());
   }
   if (program.empty())
@@ -82,6 +87,7 @@ int main(int argc, char **argv) {
   command.program = program;
   command.march = march;
   command.mcpu = mcpu;
+  command.chip = chip;
   command.inputs = inputs;
   command.outputs = outputs;
   command.regions = regions;

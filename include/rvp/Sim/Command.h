@@ -22,6 +22,7 @@ struct Command {
   std::string program;
   std::string march;
   std::string mcpu;
+  std::string chip;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> regions;

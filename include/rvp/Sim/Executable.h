@@ -47,6 +47,8 @@ struct Executable {
   std::vector<Segment> segments;
   /// The sections that hold instructions.
   std::vector<Segment> code;
+  /// The read-only sections that start-up code does not copy elsewhere.
+  std::vector<Extent> flash;
   llvm::StringMap<uint64_t> symbols;
   /// Sorted by address.
   std::vector<Function> functions;

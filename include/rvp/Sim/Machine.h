@@ -9,11 +9,26 @@
 
 #include <memory>
 
+namespace rvp {
+struct Chip;
+} // namespace rvp
+
 namespace rvp::sim {
 
 inline constexpr uint64_t kRAMBase = 0x80000000;
 /// All that RV32 can address from `kRAMBase`.
 inline constexpr uint64_t kMaxRAMBytes = uint64_t(2) << 30;
+
+/// The timer's registers, where Spike's and QEMU's CLINT has them.
+inline constexpr uint64_t kTimerCompare = 0x2004000, kTimerTime = 0x200bff8;
+
+/// A stretch of addresses.
+struct Extent {
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+
+  bool contains(uint64_t other) const { return other - address < bytes; }
+};
 
 /// The program's side of HTIF, and the only parts of the host it can reach.
 struct HostConnection {
@@ -49,6 +64,12 @@ public:
   void addBreakpoint(uint64_t address);
   void connect(const HostConnection &host);
   uint64_t getExitCode() const;
+
+  /// From now on, charges that chip's waits for memory. All outside `flash`
+  /// counts as RAM.
+  void setChip(const Chip &chip, llvm::ArrayRef<Extent> flash);
+  /// Empties the caches, and forgets how branches went.
+  void startCold();
 
   /// Returns null unless all those bytes are in RAM.
   char *getMemory(uint64_t address, uint64_t bytes);

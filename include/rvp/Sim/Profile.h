@@ -4,7 +4,7 @@
 #define RVP_SIM_PROFILE_H
 
 #include "rvp/Sim/Counts.h"
-#include "llvm/Support/JSON.h"
+#include "rvp/Support/Chip.h"
 
 #include <map>
 #include <string>
@@ -30,6 +30,7 @@ struct RegionProfile {
 struct Profile {
   std::string march;
   std::string mcpu;
+  std::optional<Chip> chip;
   Counts total;
   std::vector<RegionProfile> regions;
 };

@@ -11,6 +11,8 @@ namespace rvp::sim {
 struct SimulationOptions {
   /// One for each input of a stand-alone ELF; none to run it as it is.
   std::vector<TensorData> inputs;
+  /// Whose waits for memory to charge.
+  std::optional<Chip> chip;
   std::optional<uint64_t> ramBytes;
   uint64_t maxInstructions = UINT64_MAX;
   std::vector<AddressRange> ranges;
