@@ -1,11 +1,12 @@
 """Lines up the profiles of several builds of one model, layer by layer."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rvp.errors import Error
-from rvp.profile import Counts, Profile, Stats
-from rvp.program import Source, compile
+from rvp.profile import Counts, Profile, Stats, flash_bytes, ram_bytes
+from rvp.program import Program, Result, Source, compile
 from rvp.tensors import Array, output_disagreement, read_inputs
 from rvp.tools import in_parallel
 
@@ -13,6 +14,9 @@ from rvp.tools import in_parallel
 LEAST_GAIN = 1.02
 #: Two builds of a layer save different registers, which can cost this much.
 PROLOGUE_SLACK = 32
+# In the compiler's message about a budget.
+_PAST_BUDGET = "error: the model does not fit"
+_LEAST = re.compile(r"the least that would fit is \d+ bytes")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,38 @@ class Build:
     label: str
     profile: Profile
     stats: Stats | None = None
+    #: What it ran on.
+    inputs: Sequence[Array] = ()
+
+    @property
+    def clock_hz(self) -> float | None:
+        return self.profile["chip"]["mhz"] * 1e6 if "chip" in self.profile else None
+
+    def fit(self) -> tuple[bool, str] | None:
+        """Whether the model fits the chip's memories, and a sentence that says so."""
+        chip = self.profile.get("chip")
+        if not chip or not self.stats or not (chip["flash"] or chip["ram"]):
+            return None
+        needs = [
+            ("flash", flash_bytes(self.stats), chip["flash"]),
+            ("RAM", ram_bytes(self.stats), chip["ram"]),
+        ]
+        fits = all(need <= room for _, need, room in needs if room)
+        parts = [
+            f"{need / room:.0%} of its {room:,} B of {name}" if room else f"its {name} is not known"
+            for name, need, room in needs
+        ]
+        return fits, f"{'Fits' if fits else 'Does not fit'} {chip['name']}: {', '.join(parts)}."
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A change to one build, and the cycles that it would save."""
+
+    text: str
+    cycles: int
+    #: Whether the change was tried. If not, the gain comes from the build's profile.
+    tried: bool = False
 
 
 @dataclass
@@ -31,13 +67,24 @@ class Cost:
     instructions: int = 0
     packed: int = 0
     cycles: int = 0
+    memory_cycles: int = 0
     #: Why the compiler left it scalar.
     reason: str = ""
+    #: From the statistics, where there are any.
+    shapes: str = ""
+    flash_bytes: int | None = None
+    ram_bytes: int | None = None
 
     def add(self, counts: Counts) -> None:
         self.instructions += counts["instructions"]
         self.packed += counts["packed"]
         self.cycles += counts["cycles"]
+        self.memory_cycles += counts.get("memory_cycles", 0)
+
+    @property
+    def waiting(self) -> float:
+        """The share of the cycles that goes to waits for memory."""
+        return self.memory_cycles / (self.cycles or 1)
 
 
 @dataclass
@@ -48,11 +95,6 @@ class Row:
     op: str
     costs: list[Cost]
     macs: int = 0
-
-    def speedup(self, build: int) -> float | None:
-        """The first build's estimated cycles over this build's."""
-        first, cycles = self.costs[0].cycles, self.costs[build].cycles
-        return first / cycles if first and cycles else None
 
     def per_mac(self, build: int) -> float | None:
         instructions = self.costs[build].instructions
@@ -78,7 +120,12 @@ class Comparison:
     builds: list[Build]
     #: What a reader must know of the figures, such as which inputs were used.
     notes: list[str] = field(default_factory=list)
+    #: Overrides the chips' own clocks.
     clock_hz: float | None = None
+    #: Whether the builds differ in budget or chip, so that their totals are the point.
+    is_sweep: bool = False
+    #: For the build `subject`, the largest gain first.
+    advice: list[Advice] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.layers = _align(self.builds)
@@ -86,9 +133,30 @@ class Comparison:
         self.total.macs = sum(layer.macs for layer in self.layers)
         for cost, build in zip(self.total.costs, self.builds, strict=True):
             cost.add(build.profile["total"])
+            if build.stats:
+                cost.flash_bytes, cost.ram_bytes = flash_bytes(build.stats), ram_bytes(build.stats)
+        #: Cycles can be compared only at one clock, so a time is in ms where all builds have one.
+        self.is_timed = all(map(self.clock, range(len(self.builds))))
+        #: The build that reports describe in full: the second of a pair, else the fastest.
+        self.subject = 1
+        if self.is_sweep or len(self.builds) != 2:
+            self.subject = min(range(len(self.builds)), key=lambda b: self.time(self.total, b))
+
+    def clock(self, build: int) -> float | None:
+        return self.clock_hz or self.builds[build].clock_hz
+
+    def time(self, row: Row, build: int) -> float:
+        """Milliseconds if `is_timed`, else cycles."""
+        return (self.is_timed and self.milliseconds(row, build)) or row.costs[build].cycles
+
+    def speedup(self, row: Row, build: int) -> float | None:
+        """The first build's estimated time over this build's."""
+        first, cycles = row.costs[0].cycles, row.costs[build].cycles
+        clocks = (self.clock(build) or 1) / (self.clock(0) or 1) if self.is_timed else 1
+        return clocks * first / cycles if first and cycles else None
 
     def by_operator(self) -> list[Row]:
-        """Sums the layers of each operator, the costliest in the last build first."""
+        """Sums the layers of each operator, the costliest in `subject` first."""
         rows: dict[str, Row] = {}
         for layer in self.layers:
             row = rows.setdefault(layer.op, Row(layer.op, layer.op, [Cost() for _ in self.builds]))
@@ -97,7 +165,7 @@ class Comparison:
                 total.add(
                     Counts(instructions=cost.instructions, packed=cost.packed, cycles=cost.cycles)
                 )
-        return sorted(rows.values(), key=lambda row: -row.costs[-1].cycles)
+        return sorted(rows.values(), key=lambda row: -row.costs[self.subject].cycles)
 
     def slower_layers(self, build: int) -> list[str]:
         """Describes each layer that takes more instructions or cycles than in the first build."""
@@ -115,15 +183,21 @@ class Comparison:
         return row.costs[build].cycles / (self.total.costs[build].cycles or 1)
 
     def milliseconds(self, row: Row, build: int) -> float | None:
-        return 1e3 * row.costs[build].cycles / self.clock_hz if self.clock_hz else None
+        clock = self.clock(build)
+        return 1e3 * row.costs[build].cycles / clock if clock else None
 
     def caveats(self) -> list[str]:
         lines = [*self.notes, "Instructions are exact. Cycles are estimates from a pipeline model."]
+        chips = [build.profile["chip"] for build in self.builds if "chip" in build.profile]
         if self.clock_hz:
-            lines.append(
-                f"Milliseconds are estimated at {self.clock_hz / 1e6:g} MHz, "
-                "and assume memory with no wait states."
-            )
+            lines.append(f"Milliseconds are estimated at {self.clock_hz / 1e6:g} MHz.")
+        elif chips:
+            clocks = dict.fromkeys(f"{chip['name']} at {chip['mhz']} MHz" for chip in chips)
+            lines.append(f"Milliseconds are estimated for {', '.join(clocks)}.")
+        if chips:
+            lines.append("On a chip, code and weights come from flash, and the caches start cold.")
+        if len(chips) < len(self.builds) and (chips or self.clock_hz):
+            lines.append("Without a chip, memory has no wait states.")
         return lines
 
 
@@ -138,7 +212,13 @@ def _layers(build: Build) -> dict[str, Row]:
         costliest = max(indices, key=lambda index: regions[index]["cycles"])
         cost = Cost()
         if build.stats:
-            cost.reason = build.stats["regions"][costliest].get("reason", "")
+            stats = build.stats["regions"]
+            cost.reason = stats[costliest].get("reason", "")
+            cost.shapes = stats[costliest]["shapes"]
+            cost.flash_bytes = sum(
+                stats[i]["code_bytes"] + stats[i]["weight_bytes"] for i in indices
+            )
+            cost.ram_bytes = max(stats[i]["live_bytes"] for i in indices)
         for index in indices:
             cost.add(regions[index])
         macs = sum(regions[index]["macs"] for index in indices)
@@ -162,31 +242,62 @@ def _align(builds: Sequence[Build]) -> list[Row]:
     return [rows[name] for name in sorted(rows, key=places.__getitem__)]
 
 
+def _compile_all(
+    model: Source, builds: Mapping[str, Sequence[str]], on_step: Callable[[], None]
+) -> tuple[dict[str, Program], list[str]]:
+    """Returns the programs by label, and a note on each build that is past its budget."""
+
+    def attempt(flags: Sequence[str]) -> Program | Error:
+        try:
+            return compile(model, flags=flags)
+        except Error as error:
+            if _PAST_BUDGET not in str(error):
+                raise
+            return error
+        finally:
+            on_step()
+
+    results = dict(zip(builds, in_parallel(attempt, builds.values()), strict=True))
+    programs = {label: each for label, each in results.items() if isinstance(each, Program)}
+    errors = {label: each for label, each in results.items() if isinstance(each, Error)}
+    if not programs:
+        raise next(iter(errors.values()))
+    return programs, [
+        f"{label} does not fit: {'; '.join(_LEAST.findall(str(error))) or 'see rvp-compile'}."
+        for label, error in errors.items()
+    ]
+
+
 def compare(
     model: Source,
     builds: Mapping[str, Sequence[str]],
     input_files: Sequence[str] = (),
     seed: int = 0,
+    on_step: Callable[[], None] = lambda: None,
 ) -> tuple[list[Build], list[str]]:
     """Builds with each label's flags and runs on the same inputs, which must give equal outputs.
 
-    Returns the builds, and notes on what was run.
+    Returns the builds that fit their budgets, and notes on what was run.
+    `on_step` is called after each compilation and each run.
     """
-    programs = in_parallel(lambda flags: compile(model, flags=flags), builds.values())
-    inputs: list[Array]
-    if input_files or not programs[0].inputs:
-        inputs = read_inputs(input_files, programs[0].inputs)
+    by_label, notes = _compile_all(model, builds, on_step)
+    labels, programs = list(by_label), list(by_label.values())
+    tensors = programs[0].inputs
+    inputs = read_inputs(input_files, tensors) if input_files else programs[0].random_inputs(seed)
+    note = f"No inputs were given, so they are random, from seed {seed}."
+    if input_files or not inputs:
         note = f"Inputs: {', '.join(input_files) or 'none'}."
-    else:
-        inputs = programs[0].random_inputs(seed)
-        note = f"No inputs were given, so they are random, from seed {seed}."
-    results = in_parallel(lambda program: program.run(*inputs), programs)
 
-    labels = list(builds)
+    def run(program: Program) -> Result:
+        result = program.run(*inputs)
+        on_step()
+        return result
+
+    results = in_parallel(run, programs)
     for label, result in zip(labels[1:], results[1:], strict=True):
         if found := output_disagreement(programs[0].outputs, result.outputs, results[0].outputs):
             raise Error(f"{label} disagrees with {labels[0]} in {found}")
     return [
-        Build(label, result.profile, program.stats)
+        Build(label, result.profile, program.stats, inputs)
         for label, program, result in zip(labels, programs, results, strict=True)
-    ], [note, "The outputs of all builds agree."]
+    ], [*notes, note, "The outputs of all builds agree."]

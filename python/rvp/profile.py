@@ -15,6 +15,18 @@ class Counts(TypedDict):
     instructions: int
     packed: int
     cycles: int
+    #: With a chip: the cycles spent waiting for memory, and those of them for flash.
+    memory_cycles: NotRequired[int]
+    code_wait_cycles: NotRequired[int]
+    constant_wait_cycles: NotRequired[int]
+
+
+class Chip(TypedDict):
+    name: str
+    mhz: int
+    #: Bytes, or 0 where they are not known.
+    flash: int
+    ram: int
 
 
 class RegionProfile(Counts):
@@ -27,8 +39,27 @@ class RegionProfile(Counts):
 class Profile(TypedDict):
     version: int
     march: str
+    chip: NotRequired[Chip]
     total: Counts
     regions: list[RegionProfile]
+
+
+class TensorStats(TypedDict):
+    name: str
+    type: str
+    shape: list[int]
+    offset: int
+    bytes: int
+
+
+class BufferStats(TypedDict):
+    """A stretch of the arena, and the regions from its first use to its last."""
+
+    name: str
+    offset: int
+    bytes: int
+    first_region: int
+    last_region: int
 
 
 class RegionStats(TypedDict):
@@ -37,6 +68,9 @@ class RegionStats(TypedDict):
     macs: int
     packed: bool
     reason: NotRequired[str]
+    shapes: str
+    output: NotRequired[TensorStats]
+    dropped_channels: int
     code_bytes: int
     weight_bytes: int
     live_bytes: int
@@ -44,11 +78,19 @@ class RegionStats(TypedDict):
 
 class Stats(TypedDict):
     version: int
+    march: str
+    soft_float: bool
     text_bytes: int
     rodata_bytes: int
     arena_bytes: int
+    state_bytes: int
     stack_bytes: int
+    memories: dict[str, int]
     macs: int
+    inputs: list[TensorStats]
+    outputs: list[TensorStats]
+    peak: list[TensorStats]
+    buffers: NotRequired[list[BufferStats]]
     regions: list[RegionStats]
 
 
@@ -57,14 +99,30 @@ def flash_bytes(stats: Stats) -> int:
 
 
 def ram_bytes(stats: Stats) -> int:
-    return stats["arena_bytes"] + stats["stack_bytes"]
+    banks = sum(size for name, size in stats["memories"].items() if name.startswith("bank"))
+    return stats["arena_bytes"] + banks + stats["stack_bytes"]
 
 
 def _counts(fields: Fields) -> Counts:
-    return Counts(
+    counts = Counts(
         instructions=fields.count("instructions"),
         packed=fields.count("packed"),
         cycles=fields.count("cycles"),
+    )
+    for key in ("memory_cycles", "code_wait_cycles", "constant_wait_cycles"):
+        if key in fields.values:
+            counts[key] = fields.count(key)
+    return counts
+
+
+def _chip(fields: Fields) -> Chip:
+    if fields.count("mhz") == 0:
+        raise fields.error("mhz", "must be more than 0")
+    return Chip(
+        name=fields.text("name"),
+        mhz=fields.count("mhz"),
+        flash=fields.count("flash", 0),
+        ram=fields.count("ram", 0),
     )
 
 
@@ -74,7 +132,7 @@ def load_profile(path: StrPath) -> Profile:
     fields.check_version("profile", PROFILE_VERSION)
     if "total" not in fields.values:
         raise Error(f"{fields.where}: not a profile of `rvp-sim --profile`: key 'total' is missing")
-    return Profile(
+    profile = Profile(
         version=PROFILE_VERSION,
         march=fields.text("march"),
         total=_counts(fields.table("total")),
@@ -89,3 +147,6 @@ def load_profile(path: StrPath) -> Profile:
             for region in fields.entries("regions")
         ],
     )
+    if "chip" in fields.values:
+        profile["chip"] = _chip(fields.table("chip"))
+    return profile

@@ -111,10 +111,12 @@ class Program:
         keep_regions: bool = False,
         keep_series: bool = False,
         max_instructions: int | None = None,
+        chip: StrPath | None = None,
     ) -> Result:
         """Runs from a reset state, on one array of the model's own type per input.
 
         Arrays with one more leading dimension are a series, through which state carries over.
+        `chip` times it on another chip than it was compiled for, or on "none".
         """
         with scratch_folder() as scratch:
             elf, profile, regions = scratch / "model.elf", scratch / "profile", scratch / "regions"
@@ -129,6 +131,8 @@ class Program:
                 flags.append(f"--dump-regions={regions}")
             if max_instructions is not None:
                 flags.append(f"--max-instructions={max_instructions}")
+            if chip is not None:
+                flags.append(f"--chip={os.fspath(chip)}")
             try:
                 run_tool("rvp-sim", str(elf), f"--profile={profile}", *flags)
             except Error as error:
@@ -156,10 +160,14 @@ def compile(
     simd: str | None = None,
     mcpu: str | None = None,
     mabi: str | None = None,
+    chip: StrPath | None = None,
     optimize: str | None = None,
     entry: str | None = None,
     max_flash: int | str | None = None,
     max_ram: int | str | None = None,
+    banks: Sequence[int | str] | str = (),
+    keep_channels: bool = False,
+    quantized_io: bool = False,
     flags: Sequence[str] = (),
 ) -> Program:
     """Compiles a TFLite or MLIR model, given by its path or its bytes.
@@ -171,12 +179,15 @@ def compile(
         "simd": simd,
         "mcpu": mcpu,
         "mabi": mabi,
+        "chip": chip and os.fspath(chip),
         "optimize": optimize,
         "entry": entry,
         "max-flash": max_flash,
         "max-ram": max_ram,
+        "banks": (banks if isinstance(banks, str) else ",".join(map(str, banks))) or None,
     }
     given = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    given += ["--keep-channels"] * keep_channels + ["--quantized-io"] * quantized_io
     with scratch_folder() as scratch:
         elf, stats = scratch / "model.elf", scratch / "stats"
         argument, stdin = _as_argument(model, scratch)

@@ -128,3 +128,24 @@ def test_builds_that_disagree_fail(small_model: Path, monkeypatch: pytest.Monkey
     monkeypatch.setattr(rvp.Program, "run", wrong_when_packed)
     with pytest.raises(rvp.Error, match="b disagrees with a in output 0: 5 of 5 values"):
         compare(small_model, {"a": ["--simd=scalar"], "b": []})
+
+
+def test_lists_of_budgets_and_chips(command: Command, small_model: Path) -> None:
+    Path("tiny.json").write_text('{"core": "e907fp", "mhz": 10, "ram": 100}')
+    lists = ["--chip=bl616,tiny.json", "--max-ram=none,8", "--max-flash=1M"]
+    shown = command("compare", small_model, *lists, "--json=report", "--html=page").stdout
+    report = json.loads(Path("report").read_text())
+    assert [(build["label"], build["fits"]) for build in report["builds"]] == [
+        ("bl616 any RAM", True),
+        ("tiny.json any RAM", False),
+    ]
+    assert "bl616 RAM 8 does not fit: the least that would fit is" in shown
+    first, second = report["total"]["builds"]
+    assert second["speedup"] == pytest.approx(first["estimated_ms"] / second["estimated_ms"])
+    assert Path("page").read_text().count('class="point') == 4
+
+
+def test_no_build_fits(command: Command, small_model: Path) -> None:
+    assert "does not fit" in command("compare", small_model, "--max-ram=8,16", status=1).stderr
+    many = f"--max-ram={','.join(map(str, range(1, 66)))}"
+    assert "limit of 64" in command("compare", small_model, many, status=1).stderr

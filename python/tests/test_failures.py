@@ -84,3 +84,8 @@ def test_a_missing_library_says_what_to_install(tmp_path: Path) -> None:
     message = rvp_tools.missing_library_message(str(broken))
     assert "libGone.so" in message
     assert "apt-get install libllvm22" in message
+
+
+def test_ctrl_c_while_the_command_loads(command: Command) -> None:
+    Path("numpy.py").write_text("raise KeyboardInterrupt")
+    assert "interrupted" in command("compare", "model", status=130).stderr

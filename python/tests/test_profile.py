@@ -62,3 +62,11 @@ def test_another_encoding_is_named(tmp_path: Path) -> None:
     path.write_text(VERSION_1, "utf-16")
     with pytest.raises(rvp.Error, match="not UTF-8 text: byte 0 is 0xff"):
         rvp.load_profile(path)
+
+
+def test_a_chip_is_kept(tmp_path: Path) -> None:
+    saved = json.loads(VERSION_1) | {"chip": {"name": "board", "mhz": 48, "flash": 0, "ram": 64}}
+    saved["total"]["memory_cycles"] = 2
+    path = tmp_path / "profile"
+    path.write_text(json.dumps(saved))
+    assert rvp.load_profile(path) == saved

@@ -68,3 +68,11 @@ def test_missing_tools_are_named(monkeypatch: pytest.MonkeyPatch, tmp_path: Path
     monkeypatch.setenv("RVP_BIN", str(tmp_path))
     with pytest.raises(rvp.Error, match="rvp-compile is not in"):
         rvp.compile(b"")
+
+
+def test_a_chip_and_banks(small_model: Path) -> None:
+    program = rvp.compile(small_model, chip="hpm6750", banks=[800, "1K"], keep_channels=True)
+    inputs = program.random_inputs()
+    assert program.stats["memories"]["bank1"] > 0
+    on_chip, ideal = (program.run(*inputs, chip=chip).profile["total"] for chip in (None, "none"))
+    assert on_chip["cycles"] - on_chip["memory_cycles"] == ideal["cycles"] < on_chip["cycles"]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rvp
-from rvp.cli import bench, compare, generate, verify
 from rvp.report.text import printable
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -23,6 +22,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
+    # These take a while to load, during which Ctrl-C must be caught too.
+    from rvp.cli import bench, compare, generate, verify
+
     parser = _Parser(
         prog="rvp",
         description="Compare, verify and benchmark models compiled for the RISC-V P extension.",
@@ -43,7 +45,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # Unwinding removes the temporary files and ends the tools.
@@ -51,9 +52,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
     try:
+        args = _parser().parse_args(arguments)
         args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         print("rvp: interrupted", file=sys.stderr)
         return _INTERRUPTED
     except rvp.Error as error:

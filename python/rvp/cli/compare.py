@@ -1,9 +1,12 @@
-"""Show per layer what packed code gains over scalar code, or one target over another."""
+"""Show per layer what packed code gains over scalar code, or compare targets and budgets."""
 
 import argparse
+import itertools
+import math
 import os
 import re
 
+from rvp.advice import advise
 from rvp.cli import options
 from rvp.compare import Build, Comparison, compare
 from rvp.errors import Error
@@ -12,7 +15,7 @@ from rvp.profile import load_profile
 from rvp.program import reusable
 from rvp.report import data, html, terminal
 
-EXAMPLE = "rvp compare kws.tflite --clock=400MHz --html kws.html"
+EXAMPLE = "rvp compare kws.tflite --chip=hpm5361 --html kws.html"
 
 _REPORTS = {
     "csv": (data.to_csv, "write a table for a spreadsheet"),
@@ -21,6 +24,15 @@ _REPORTS = {
     "html": (html.to_html, "write a page that works offline"),
 }
 _PATHS = ("scalar", "packed")
+_LISTS = {
+    "march": ("ISA,...", "one target is built scalar and packed; several, once each"),
+    "mcpu": ("NAME,...", "likewise for cores; any target may end in :scalar"),
+    "chip": ("NAME,...", "likewise for chips, by name or file"),
+    "max-ram": ("BYTES,...", "likewise for budgets of RAM; `none` is no limit"),
+    "max-flash": ("BYTES,...", "likewise for budgets of flash"),
+}
+_TARGETS = ("march", "mcpu", "chip")
+MAX_BUILDS = 64
 
 
 def _frequency(word: str) -> float:
@@ -34,12 +46,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", metavar="FILE", nargs="+", help="a model, or two or more saved profiles"
     )
-    for name, metavar, description in (
-        ("--march", "ISA,...", "one target is built scalar and packed; several, once each"),
-        ("--mcpu", "NAME,...", "likewise for cores; any target may end in :scalar"),
-    ):
+    for name, (metavar, description) in _LISTS.items():
         parser.add_argument(
-            name,
+            f"--{name}",
+            dest=name,
             metavar=metavar,
             action="extend",
             default=[],
@@ -48,27 +58,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     options.add_input_options(parser)
     parser.add_argument(
-        "--clock", metavar="400MHz", type=_frequency, help="add estimated milliseconds"
+        "--clock",
+        metavar="400MHz",
+        type=_frequency,
+        help="add estimated milliseconds (default: the chip's clock)",
     )
     for name, (_, description) in _REPORTS.items():
         parser.add_argument(f"--{name}", metavar="FILE", help=description)
-    options.add_compiler_options(parser)
+    options.add_compiler_options(parser, without=_LISTS)
 
 
-def _flags(option: str, target: str) -> list[str]:
-    name, _, path = target.partition(":")
+def _flags(option: str, value: str) -> list[str]:
+    name, _, path = value.partition(":") if option in _TARGETS else (value, "", "")
     if path and path not in _PATHS:
-        raise Error(f"--{option}={target}: after ':' comes scalar or packed")
-    return [f"--{option}={name}"] * bool(name) + [f"--simd={path}"] * bool(path)
+        raise Error(f"--{option}={value}: after ':' comes scalar or packed")
+    return [f"--{option}={name}"] * (name not in ("", "none")) + [f"--simd={path}"] * bool(path)
+
+
+def _label(option: str, value: str) -> str:
+    if option in _TARGETS:
+        return f"no {option}" if value == "none" else value
+    memory = {"max-ram": "RAM", "max-flash": "flash"}[option]
+    return f"any {memory}" if value == "none" else f"{memory} {value}"
 
 
 def _builds(args: argparse.Namespace) -> dict[str, list[str]]:
-    """Returns each build's flags by its label."""
-    builds = {
-        f"{march} {mcpu}".strip(): _flags("march", march) + _flags("mcpu", mcpu)
-        for march in args.march or [""]
-        for mcpu in args.mcpu or [""]
-    }
+    """Returns each build's flags by its label, which names what sets it apart."""
+    lists = {name: list(dict.fromkeys(vars(args)[name])) for name in _LISTS if vars(args)[name]}
+    if (count := math.prod(map(len, lists.values()))) > MAX_BUILDS:
+        raise Error(f"the lists make {count} builds, past the limit of {MAX_BUILDS}")
+    builds = {}
+    for values in itertools.product(*lists.values()):
+        chosen = list(zip(lists, values, strict=True))
+        named = [_label(name, value) for name, value in chosen if count == 1 or lists[name][1:]]
+        builds[" ".join(named)] = [flag for each in chosen for flag in _flags(*each)]
     if len(builds) == 1:
         [(label, flags)] = builds.items()
         if ":" in label:
@@ -78,7 +101,7 @@ def _builds(args: argparse.Namespace) -> dict[str, list[str]]:
 
 
 def _compare_profiles(args: argparse.Namespace) -> Comparison:
-    if args.march or args.mcpu or args.input or args.compiler_flags:
+    if any(vars(args)[name] for name in _LISTS) or args.input or args.compiler_flags:
         raise Error("several files are taken as saved profiles, to which no build option applies")
     names = [display_name(path) for path in args.files]
     labels = [os.path.basename(name) for name in names]
@@ -93,6 +116,18 @@ def _compare_profiles(args: argparse.Namespace) -> Comparison:
     return comparison
 
 
+def _compare_builds(path: str, args: argparse.Namespace) -> Comparison:
+    model, flags = reusable(path), _builds(args)
+    with options.progress("Compiling and simulating", 2 * len(flags)) as advance:
+        builds, notes = compare(model, flags, args.input, args.seed, advance)
+    is_sweep = any(len(set(vars(args)[name])) > 1 for name in ("chip", "max-ram", "max-flash"))
+    comparison = Comparison(display_name(path), builds, notes, args.clock, is_sweep)
+    subject = builds[comparison.subject]
+    with options.progress("Trying changes"):
+        comparison.advice = advise(model, flags[subject.label], subject)
+    return comparison
+
+
 def run(args: argparse.Namespace) -> None:
     reports = {name: path for name in _REPORTS if (path := getattr(args, name)) is not None}
     options.check_outputs(list(reports.values()), args.files + args.input)
@@ -102,10 +137,7 @@ def run(args: argparse.Namespace) -> None:
         [path] = args.files
         if path.lower().endswith(".json") and _is_profile(path):
             raise Error(f"{path}: a saved profile is compared with another; name a second one")
-        model = reusable(path)
-        with options.progress("Compiling and simulating"):
-            builds, notes = compare(model, _builds(args), args.input, args.seed)
-        comparison = Comparison(display_name(path), builds, notes, args.clock)
+        comparison = _compare_builds(path, args)
     write_files({path: _REPORTS[name][0](comparison) for name, path in reports.items()})
     if STANDARD_STREAM not in reports.values():
         terminal.print_comparison(comparison)

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.progress import (
@@ -20,17 +20,24 @@ from rvp.report.terminal import console
 
 _FORWARDED = {
     "mabi": "ABI",
+    "chip": "NAME",
     "optimize": "GOAL",
     "entry": "NAME",
     "max-flash": "BYTES",
     "max-ram": "BYTES",
+    "banks": "BYTES,...",
 }
+_SWITCHES = ("keep-channels", "quantized-io")
 
 
-def add_compiler_options(parser: argparse.ArgumentParser, **more: str) -> None:
+def add_compiler_options(
+    parser: argparse.ArgumentParser, without: Collection[str] = (), **more: str
+) -> None:
     """Adds the options that go to rvp-compile as they are."""
     group = parser.add_argument_group("options of rvp-compile")
     for name, metavar in (more | _FORWARDED).items():
+        if name in without:
+            continue
         group.add_argument(
             f"--{name}",
             metavar=metavar,
@@ -38,6 +45,10 @@ def add_compiler_options(parser: argparse.ArgumentParser, **more: str) -> None:
             action="append",
             default=[],
             type=f"--{name}={{}}".format,
+        )
+    for name in _SWITCHES:
+        group.add_argument(
+            f"--{name}", dest="compiler_flags", action="append_const", const=f"--{name}"
         )
 
 

@@ -18,10 +18,13 @@ def _figures(comparison: Comparison, row: Row, build: int) -> dict[str, Any]:
         "packed": cost.packed,
         "estimated_cycles": cost.cycles,
         "estimated_ms": comparison.milliseconds(row, build),
-        "speedup": row.speedup(build),
+        "speedup": comparison.speedup(row, build),
         "instructions_per_mac": row.per_mac(build),
         "share": comparison.share(row, build),
         "no_gain": None if row is comparison.total else row.no_gain(build) or None,
+        "memory_cycles": cost.memory_cycles if "chip" in comparison.builds[build].profile else None,
+        "flash_bytes": cost.flash_bytes,
+        "ram_bytes": cost.ram_bytes,
     }
 
 
@@ -51,8 +54,19 @@ def to_json(comparison: Comparison) -> bytes:
                 "march": build.profile["march"],
                 "flash_bytes": flash_bytes(build.stats) if build.stats else None,
                 "ram_bytes": ram_bytes(build.stats) if build.stats else None,
+                "chip": build.profile["chip"]["name"] if "chip" in build.profile else None,
+                "fits": fit[0] if (fit := build.fit()) else None,
             }
             for build in comparison.builds
+        ],
+        "advice": [
+            {
+                "build": comparison.builds[comparison.subject].label,
+                "text": advice.text,
+                "estimated_cycles_saved": advice.cycles,
+                "tried": advice.tried,
+            }
+            for advice in comparison.advice
         ],
         "total": {"macs": comparison.total.macs, "builds": per_build(comparison.total)},
         "layers": [
@@ -65,10 +79,11 @@ def to_json(comparison: Comparison) -> bytes:
 
 def to_trace(comparison: Comparison) -> bytes:
     """Chrome's trace events: a process for each build, a slice for each region."""
-    cycles_per_microsecond = (comparison.clock_hz or 1e6) / 1e6
-    unit = "estimated time" if comparison.clock_hz else "1 us = 1 estimated cycle"
     events: list[dict[str, Any]] = []
     for process, build in enumerate(comparison.builds, 1):
+        clock = comparison.clock(process - 1)
+        cycles_per_microsecond = (clock or 1e6) / 1e6
+        unit = "estimated time" if clock else "1 us = 1 estimated cycle"
         track = {"pid": process, "tid": process}
         events.append({"ph": "M", "name": "process_name", "args": {"name": build.label}, **track})
         events.append({"ph": "M", "name": "thread_name", "args": {"name": unit}, **track})

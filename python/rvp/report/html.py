@@ -1,38 +1,13 @@
 """One self-contained page."""
 
-from dataclasses import dataclass
-
 import jinja2
 
-from rvp.compare import Build, Comparison, Row
+from rvp.compare import Comparison
 from rvp.profile import flash_bytes, ram_bytes
-from rvp.report import text
+from rvp.report import charts, text
 
-
-@dataclass(frozen=True)
-class _Span:
-    """A region's stretch of the arena chart; `start` and `width` are shares of the run."""
-
-    name: str
-    start: float
-    width: float
-    live_bytes: int
-
-
-def _arena_spans(build: Build) -> list[_Span]:
-    if build.stats is None:
-        return []
-    total = sum(region["cycles"] for region in build.profile["regions"]) or 1
-    spans, elapsed = [], 0
-    for region, stats in zip(build.profile["regions"], build.stats["regions"], strict=True):
-        width = region["cycles"] / total
-        spans.append(_Span(region["name"], elapsed / total, width, stats["live_bytes"]))
-        elapsed += region["cycles"]
-    return spans
-
-
-def _peak_cycles(rows: list[Row]) -> int:
-    return max((cost.cycles for row in rows for cost in row.costs), default=0)
+#: The tables of more builds than this have only the first, and the one described in full.
+_MOST_COLUMNS = 4
 
 
 def to_html(comparison: Comparison) -> bytes:
@@ -50,15 +25,24 @@ def to_html(comparison: Comparison) -> bytes:
         percent=text.percent,
         short=text.short_name,
         short_op=text.short_op,
-        flash=flash_bytes,
-        ram=ram_bytes,
+        gain=text.gain,
+        css="{:.3%}".format,
     )
-    arenas = [_arena_spans(build) for build in comparison.builds]
+    builds = comparison.builds
+    shown = list(range(len(builds)))
+    plots = {}
+    if (comparison.is_sweep or len(builds) > 2) and builds[0].stats:
+        plots["RAM"] = charts.trade_off(comparison, ram_bytes)
+        plots["flash"] = charts.trade_off(comparison, flash_bytes)
     page = environment.get_template("page.html").render(
         comparison=comparison,
-        builds=comparison.builds,
-        peak_cycles=_peak_cycles,
-        arenas=arenas,
-        arena_peak=max((span.live_bytes for spans in arenas for span in spans), default=0),
+        builds=builds,
+        subject=comparison.subject,
+        shown=shown if len(shown) <= _MOST_COLUMNS else sorted({0, comparison.subject}),
+        longest=lambda rows: max(
+            (comparison.time(row, b) for row in rows for b in shown), default=0
+        ),
+        arenas=[charts.arena(build) for build in builds],
+        plots=plots,
     )
     return page.encode(errors="replace")

@@ -42,6 +42,11 @@ def percent(fraction: float) -> str:
     return f"{fraction:.1%}"
 
 
+def gain(cycles: int, total: int, clock_hz: float | None) -> str:
+    time = f"{1e3 * cycles / clock_hz:,.3f} ms" if clock_hz else f"{cycles:,} cycles"
+    return f"{percent(cycles / total)} ({time})"
+
+
 def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
     """Returns CSV in which no text is taken for a formula."""
 

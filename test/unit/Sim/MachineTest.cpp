@@ -2,6 +2,7 @@
 
 #include "rvp/Sim/Machine.h"
 
+#include "rvp/Support/Chip.h"
 #include "llvm/Support/Endian.h"
 
 #include "gtest/gtest.h"
@@ -127,39 +128,129 @@ TEST(Machine, PairX0IsZeroAndLeavesX1Alone) {
   EXPECT_EQ(machine.getRegister(11), 5U);
 }
 
-/// Runs the lines with x12 pointing into RAM, at once and then one at a time.
-static uint64_t countCycles(ArrayRef<Line> lines, StringRef cpu = "") {
-  Target target = cantFail(Target::get("rv32imf_p0p9", cpu));
+/// Runs `count` instructions with x12 pointing into RAM, at once and then one
+/// at a time. A chip has flash in the first half of the 4,096 bytes.
+static Counts measure(ArrayRef<Line> lines, uint64_t count, StringRef cpu,
+                      const std::optional<Chip> &chip = std::nullopt) {
+  Target target = cantFail(Target::get("rv32imf_p0p9"));
+  target.cpu = cpu;
   Machine whole = assemble(target, lines), stepped = assemble(target, lines);
-  whole.setRegister(12, kRAMBase);
-  stepped.setRegister(12, kRAMBase);
-  cantFail(whole.run(lines.size()));
-  for (size_t count = 1; count <= lines.size(); ++count)
-    cantFail(stepped.run(count));
+  for (Machine *machine : {&whole, &stepped}) {
+    machine->setRegister(12, kRAMBase + 1024);
+    if (chip)
+      machine->setChip(*chip, Extent{kRAMBase, 2048});
+  }
+  cantFail(whole.run(count));
+  for (size_t step = 1; step <= count; ++step)
+    cantFail(stepped.run(step));
   EXPECT_EQ(whole.getCounts().cycles, stepped.getCounts().cycles);
-  return whole.getCounts().cycles;
+  Counts byAddress;
+  for (const Execution &execution : whole.takeExecutions())
+    byAddress += execution.counts;
+  EXPECT_EQ(byAddress.cycles, whole.getCounts().cycles);
+  return whole.getCounts();
 }
 
-TEST(MachineModel, StallsOnlyTheVeryNextUse) {
-  Line load = {"lw", 10, 12, 0}, use = {"add", 11, 10, 0},
-       other = {"add", 13, 14, 0};
-  EXPECT_EQ(countCycles({load, use}), 3U);
-  EXPECT_EQ(countCycles({load, other, use}), 3U);
-  EXPECT_EQ(countCycles({load, {"add", 10, 11, 11}}), 2U);
-  EXPECT_EQ(countCycles({{"lw", 0, 12, 0}, use}), 2U);
-  EXPECT_EQ(countCycles({{"flw", 10, 12, 0}, use}), 2U);
-  EXPECT_EQ(countCycles({{"mul", 10, 11, 11}, use}), 3U);
-  EXPECT_EQ(countCycles({{"smaqa", 10, 11, 11}, {"smaqa", 10, 11, 11}}), 3U);
-  EXPECT_EQ(countCycles({{"kadd8", 10, 11, 11}, use}), 2U);
-  EXPECT_EQ(countCycles({{"fadd.s", 1, 2, 2}, {"fadd.s", 1, 1, 2}}), 4U);
-  EXPECT_EQ(countCycles({load, use}, "d45"), 4U);
+static uint64_t countCycles(ArrayRef<Line> lines, StringRef cpu = "") {
+  return measure(lines, lines.size(), cpu).cycles;
 }
 
-TEST(MachineModel, ChargesTakenBranchesAndDivides) {
-  EXPECT_EQ(countCycles({{"beq", 0, 0, 0, 4}}), 3U);
-  EXPECT_EQ(countCycles({{"bne", 0, 0, 0, 4}}), 1U);
-  EXPECT_EQ(countCycles({{"jal", 0, 0, 0, 4}}), 3U);
+static constexpr Line kLoad = {"lw", 10, 12, 0}, kUse = {"add", 11, 10, 0},
+                      kOther = {"add", 13, 14, 0}, kDot = {"smaqa", 15, 10, 10};
+
+TEST(CycleModel, WaitsForOperands) {
+  EXPECT_EQ(countCycles({kLoad, kUse}), 3U);
+  EXPECT_EQ(countCycles({kLoad, kOther, kUse}), 3U);
+  EXPECT_EQ(countCycles({kLoad, {"add", 10, 11, 11}}), 2U);
+  EXPECT_EQ(countCycles({{"lw", 0, 12, 0}, kUse}), 2U);
+  EXPECT_EQ(countCycles({{"flw", 10, 12, 0}, kUse}), 2U);
+  EXPECT_EQ(countCycles({{"mul", 10, 11, 11}, kUse}), 3U);
+  EXPECT_EQ(countCycles({kDot, kDot}), 3U);
+  EXPECT_EQ(countCycles({{"kadd8", 10, 11, 11}, kUse}), 2U);
+  EXPECT_EQ(countCycles({{"fadd.s", 1, 2, 2}, kOther, {"fadd.s", 1, 1, 2}}),
+            5U);
   EXPECT_EQ(countCycles({{"div", 10, 11, 11}}), 20U);
+}
+
+TEST(CycleModel, KnowsEachCore) {
+  EXPECT_EQ(countCycles({kLoad, kUse}, "d25f"), 3U);
+  EXPECT_EQ(countCycles({kLoad, kOther, kDot}, "d25f"), 4U);
+  EXPECT_EQ(countCycles({{"lb", 10, 12, 0}, kUse}, "d25f"), 4U);
+  EXPECT_EQ(countCycles({kDot, {"smaqa", 16, 10, 10}}, "n300"), 3U);
+  EXPECT_EQ(countCycles({kDot, kOther, {"smaqa", 16, 10, 10}}, "n300"), 3U);
+}
+
+TEST(CycleModel, PairsInstructionsOfDifferentUnits) {
+  EXPECT_EQ(countCycles({kDot, kLoad, kOther, kOther}, "d45"), 2U);
+  EXPECT_EQ(countCycles({kLoad, {"lw", 11, 12, 0}}, "d45"), 2U);
+  EXPECT_EQ(countCycles({kDot, {"smaqa", 16, 10, 10}}, "d45"), 2U);
+  EXPECT_EQ(countCycles({kLoad, kUse}, "d45"), 4U);
+}
+
+TEST(CycleModel, PredictsBranches) {
+  EXPECT_EQ(countCycles({{"beq", 0, 0, 0, 4}}), 1U);
+  EXPECT_EQ(countCycles({{"jal", 0, 0, 0, 4}}), 2U);
+  // Only the last of ten trips is a surprise.
+  EXPECT_EQ(measure({{"addi", 10, 0, 0, 10},
+                     {"addi", 10, 10, 0, -1},
+                     {"bne", 0, 10, 0, -4}},
+                    21, "")
+                .cycles,
+            21U + 3);
+  // A branch that is never taken is one only the first time.
+  EXPECT_EQ(measure({{"bne", 0, 0, 0, 8}, {"beq", 0, 0, 0, -4}}, 20, "").cycles,
+            20U + 3);
+}
+
+TEST(CycleModel, CarriesAStallRoundALoop) {
+  EXPECT_EQ(
+      measure({kUse, {"mul", 10, 11, 11}, {"beq", 0, 0, 0, -8}}, 30, "d25f")
+          .cycles,
+      30U + 9);
+}
+
+/// A chip with one set of two lines of data, and lines of 16 bytes.
+static Chip getSmallChip() {
+  return cantFail(Chip::parse(R"({"core": "e907fp", "mhz": 1, "icache": 32,
+      "dcache": 32, "ways": 2, "line": 16, "flash_line": 100})"));
+}
+
+static Counts loadFrom(ArrayRef<int32_t> offsets, const Chip &chip) {
+  std::vector<Line> lines;
+  for (int32_t offset : offsets)
+    lines.push_back({"lw", 10, 12, 0, offset});
+  return measure(lines, lines.size(), "", chip);
+}
+
+TEST(MemoryModel, ReplacesLinesAsTheChipDoes) {
+  Chip chip = getSmallChip();
+  Counts counts = loadFrom({0, 16, 4, 32, 8}, chip);
+  EXPECT_EQ(counts.constantWaits, 300U);
+  EXPECT_EQ(counts.codeWaits, 200U);
+  EXPECT_EQ(counts.cycles, 505U);
+  chip.isFIFO = true;
+  EXPECT_EQ(loadFrom({0, 16, 4, 32, 8}, chip).constantWaits, 400U);
+  chip.dcacheBytes = 0;
+  EXPECT_EQ(loadFrom({0, 4, 16, 0}, chip).constantWaits, 300U);
+}
+
+TEST(MemoryModel, CachesRAMOnlyIfItHasACost) {
+  Chip chip = getSmallChip();
+  EXPECT_EQ(loadFrom({0, 1024, 1040, 0}, chip).getMemoryCycles(), 200U);
+  chip.ramLineCycles = 7;
+  Counts counts = loadFrom({0, 1024, 1040, 0}, chip);
+  EXPECT_EQ(counts.ramWaits, 14U);
+  EXPECT_EQ(counts.constantWaits, 200U);
+}
+
+TEST(MemoryModel, RefetchesALoopThatOverflowsTheCache) {
+  auto fetchThrice = [](int32_t length) {
+    std::vector<Line> lines(length - 1, kOther);
+    lines.push_back({"beq", 0, 0, 0, 4 - 4 * length});
+    return measure(lines, 3 * lines.size(), "", getSmallChip()).codeWaits;
+  };
+  EXPECT_EQ(fetchThrice(8), 200U);
+  EXPECT_EQ(fetchThrice(9), 900U);
 }
 
 TEST(Machine, StopsOnceAtABreakpoint) {
