@@ -4,6 +4,7 @@ rvp_add_library(RVPAnalysis USES_MLIR
   Buffers.cpp
   ConstantData.cpp
   ConvValues.cpp
+  Elementary.cpp
   Evaluator.cpp
   FloatRanges.cpp
   IntegerRanges.cpp
@@ -13,5 +14,8 @@ rvp_add_library(RVPAnalysis USES_MLIR
   OpCost.cpp
   RamUse.cpp
   Touches.cpp
-
   LINK RVPDialect)
+# The runtime's functions must round here as they do on the target.
+set_source_files_properties(Elementary.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR} COMPILE_OPTIONS -ffp-contract=off
+  SKIP_PRECOMPILE_HEADERS ON)

@@ -14,6 +14,7 @@
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "llvm/ADT/APSInt.h"
 
+#include "Elementary.h"
 #include <cmath>
 
 using namespace mlir;
@@ -247,6 +248,8 @@ static Kernel getFloatKernel(Operation *op) {
     return unary([](F a) { return std::nearbyint(a); });
   if (isa<math::SqrtOp>(op))
     return unary([](F a) { return std::sqrt(a); });
+  if (F(*function)(F) = getElementaryFunction<F>(op))
+    return unary(function);
   return nullptr;
 }
 

@@ -10,7 +10,21 @@
 using namespace mlir;
 using namespace rvp;
 
+bool rvp::isExternal(Value buffer) {
+  PortAttr port = getPort(buffer);
+  if (!port)
+    return false;
+  auto target = getAnnotation<TargetAttr>(
+      buffer.getParentRegion()->getParentOfType<ModuleOp>());
+  if (!target || port.getRole() == Role::State)
+    return target && target.getExternalState();
+  return port.getRole() == Role::Input ? target.getExternalInputs()
+                                       : target.getExternalOutputs();
+}
+
 int64_t rvp::getArenaBytes(Value buffer) {
+  if (isExternal(buffer))
+    return 0;
   auto type = cast<ShapedType>(buffer.getType());
   unsigned xlen =
       type.getElementType().isIndex()

@@ -63,6 +63,11 @@ static llvm::Error checkResumable(ModuleOp source,
   llvm::Expected<Target> given = getTarget(options);
   if (!given)
     return given.takeError();
+  auto isRecorded = [&](StringRef what) {
+    return (what == "inputs" && recorded.externalInputs) ||
+           (what == "outputs" && recorded.externalOutputs) ||
+           (what == "state" && recorded.externalState);
+  };
   for (auto [flag, differs] :
        {std::pair("--march", !options.march.empty() &&
                                  given->getISAString() != own.getISAString()),
@@ -78,6 +83,8 @@ static llvm::Error checkResumable(ModuleOp source,
                             toJSON(llvm::cantFail(Chip::get(options.chip))))},
         {"--keep-channels", options.keepChannels && !recorded.keepChannels},
         {"--quantized-io", options.quantizedIO && !recorded.quantizedIO},
+        {"--slice", options.slice != 0 && options.slice != recorded.slice},
+        {"--external", !llvm::all_of(options.external, isRecorded)},
         {"--preserve-inputs",
          options.preserveInputs && !recorded.preserveInputs}})
     if (differs)
@@ -123,6 +130,8 @@ static llvm::Error lower(ModuleOp module, const CompileOptions &options,
   pipeline.chip = options.chip;
   pipeline.keepChannels = options.keepChannels;
   pipeline.quantizedIO = options.quantizedIO;
+  pipeline.external = options.external;
+  pipeline.slice = options.slice;
   pipeline.simd = options.simd;
   pipeline.entry = options.entry;
   pipeline.optimize = stringifyOptimize(optimize).str();

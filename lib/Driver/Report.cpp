@@ -183,8 +183,10 @@ static void printPlacement(raw_ostream &os, const CompiledModel &model,
            chip.dcacheBytes);
   if (parts.empty())
     return;
-  stable_sort(parts,
-              [](const Part &a, const Part &b) { return a.cycles > b.cycles; });
+  llvm::sort(parts, [](const Part &a, const Part &b) {
+    return std::tie(b.cycles, a.region, a.kind) <
+           std::tie(a.cycles, b.region, b.kind);
+  });
 
   constexpr size_t kShown = 5;
   std::vector<Row> rows = {
@@ -256,6 +258,13 @@ std::string rvp::formatStats(const CompiledModel &model) {
     if (marker.output)
       (*regions[marker.region].getAsObject())["output"] =
           getTensorStats(*marker.output);
+  json::Array buffers;
+  for (const BufferInfo &buffer : program.buffers)
+    buffers.push_back(json::Object{{"name", toValidUTF8(buffer.name)},
+                                   {"offset", buffer.offset},
+                                   {"bytes", buffer.bytes},
+                                   {"first_region", buffer.first},
+                                   {"last_region", buffer.last}});
   json::Object memories;
   for (const MemoryInfo &memory : program.memories)
     memories[memory.name] = memory.bytes;
@@ -273,6 +282,7 @@ std::string rvp::formatStats(const CompiledModel &model) {
                                    {"stack_bytes", model.stackBytes},
                                    {"macs", getTotalMacs(program)},
                                    {"soft_float", model.hasSoftFloat},
+                                   {"buffers", std::move(buffers)},
                                    {"peak", getTensorStats(program.peak)},
                                    {"inputs", getTensorStats(program.inputs)},
                                    {"outputs", getTensorStats(program.outputs)},
@@ -291,7 +301,8 @@ std::vector<std::string> rvp::getNotes(const CompiledModel &model,
         "the code traps; give its ISA with --march and leave out --mcpu.",
         target.cpu, join(named.assumptions, " and ")));
 
-  bool wantsP = options.simd.empty() && options.optimize != Optimize::None;
+  bool wantsP = options.simd.empty() && options.optimize != Optimize::None &&
+                !target.isHost;
   if (wantsP && !target.hasP())
     notes.push_back(formatv(
         "the code is scalar, because {0} names no P extension. For packed code "

@@ -91,6 +91,10 @@ EmitFlags::EmitFlags(cl::OptionCategory &category)
                              "Also read mcycle and minstret, for real boards"),
                   clEnumValN(Markers::None, "none", "No markers")),
               cl::init(Markers::Labels), cl::cat(category)),
+      layerSections("layer-sections",
+                    cl::desc("Give each layer's code and weights sections of "
+                             "their own, for a linker script to place"),
+                    cl::cat(category)),
       embedInputs("embed-input",
                   cl::desc("Build in this input; once for each input"),
                   cl::value_desc("x.npy"), cl::cat(category)),
@@ -103,6 +107,7 @@ EmitOptions EmitFlags::getOptions() const {
   EmitOptions options;
   options.name = name;
   options.markers = markers;
+  options.layerSections = layerSections;
   return options;
 }
 

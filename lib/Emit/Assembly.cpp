@@ -139,11 +139,14 @@ private:
   void switchSection(StringRef section) {
     if (section.contains(".note"))
       return;
-    inSelfTest = section.ends_with(("." + name + kSelfTestSection).str());
     bool isText = section.starts_with(".text");
-    os << "\t.section\t" << (isText ? ".text." : ".rodata.") << name
-       << (inSelfTest ? kSelfTestSection.data() : "")
-       << (isText ? ",\"ax\"" : ",\"a\"") << ",@progbits\n";
+    std::string own = ((isText ? ".text." : ".rodata.") + name).str();
+    if (!section.consume_front(own) ||
+        (section != kSelfTestSection && !section.starts_with(kLayerSection)))
+      section = "";
+    inSelfTest = section == kSelfTestSection;
+    os << "\t.section\t" << own << section << (isText ? ",\"ax\"" : ",\"a\"")
+       << ",@progbits\n";
   }
 
   raw_ostream &os;
@@ -159,7 +162,8 @@ std::string rvp::joinAssembly(ArrayRef<std::string> parts,
   raw_string_ostream os(text);
   os << "\t.file\t" << quote(model.options.name)
      << "\n\t.option\tnorelax\n\t.cfi_sections\t.debug_frame\n";
-  PartPrinter printer(os, model.options.name, isWithinJumpRange(parts));
+  PartPrinter printer(os, model.options.name,
+                      !model.options.layerSections && isWithinJumpRange(parts));
   for (auto [index, part] : enumerate(parts))
     printer.print(part, index);
   printRegionRecord(os, model, printer.markers);

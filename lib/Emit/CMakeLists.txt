@@ -1,6 +1,7 @@
 rvp_add_library(RVPEmit USES_MLIR
   Assembly.cpp
   CallGraph.cpp
+  Checkpoints.cpp
   CodeGenerator.cpp
   Emit.cpp
   EntryPoints.cpp
@@ -8,6 +9,8 @@ rvp_add_library(RVPEmit USES_MLIR
   Header.cpp
   Helpers.cpp
   Listing.cpp
+  PathLengths.cpp
+  Slices.cpp
   Startup.cpp
   LINK RVPDialect RVPSupport RVPTarget lldELF lldCommon)
 target_include_directories(RVPEmit PRIVATE ${PROJECT_BINARY_DIR}/runtime)

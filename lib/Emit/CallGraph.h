@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
 
+#include "PathLengths.h"
 #include <set>
 #include <string>
 
@@ -30,11 +31,18 @@ public:
 
   /// Returns the most stack that a call of any function takes.
   llvm::Expected<int64_t> getStackBytes() const;
+  llvm::Expected<int64_t> getStackBytes(llvm::StringRef function) const {
+    llvm::StringMap<int64_t> depths;
+    return getDepth(function, depths);
+  }
 
   /// Calls `visit` on `root` and on all that it calls, except for those in
   /// `seen`, to which it adds them.
   void visitNew(llvm::StringRef root, llvm::StringSet<> &seen,
                 llvm::function_ref<void(llvm::StringRef)> visit) const;
+
+  /// Recorded too, if it is set.
+  std::optional<PathLengths> paths;
 
 private:
   llvm::Expected<int64_t> getDepth(llvm::StringRef function,

@@ -82,6 +82,11 @@ public:
     uint64_t align = std::max(frame.getMaxAlign().value(), kStackAlign);
     node.frameBytes = frame.getStackSize() + align - kStackAlign;
     node.isBounded = !frame.hasVarSizedObjects();
+    // Elsewhere a call may push the return address.
+    if (!function.getTarget().getTargetTriple().isRISCV())
+      node.frameBytes += kStackAlign;
+    if (calls.paths)
+      calls.paths->add(function);
     for (const MachineBasicBlock &block : function)
       for (const MachineInstr &instruction : block)
         if (instruction.isCall())
@@ -122,7 +127,7 @@ public:
       delete pass;
       return;
     }
-    if (argument == "riscv-asm-printer") {
+    if (argument.ends_with("-asm-printer")) {
       legacy::PassManager::add(new FrameRecorder(calls));
       recordsFrames = true;
     }
@@ -173,6 +178,9 @@ Expected<CodeGenerator> CodeGenerator::create(const rvp::Target &target) {
   LLVMInitializeRISCVTargetMC();
   LLVMInitializeRISCVAsmPrinter();
   LLVMInitializeRISCVAsmParser();
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
+  InitializeNativeTargetAsmParser();
 
   Triple triple(target.getLLVMTriple());
   std::string error;
@@ -181,13 +189,16 @@ Expected<CodeGenerator> CodeGenerator::create(const rvp::Target &target) {
     return createStringError(error);
 
   TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  if (target.isHost)
+    return CodeGenerator(
+        backEnd->createTargetMachine(triple, "", "", options, Reloc::PIC_));
   options.MCOptions.ABIName = target.abi;
   options.DisableIntegratedAS = true;
   // Frames are described in .debug_frame, which takes no flash.
   options.ForceDwarfFrameSection = true;
   // The run function saves registers once, for all the functions below it.
   options.EnableIPRA = true;
-  options.AllowFPOpFusion = FPOpFusion::Strict;
   // Either model reaches every address of a 32-bit core.
   CodeModel::Model model =
       target.xlen == 32 ? CodeModel::Small : CodeModel::Medium;
@@ -203,6 +214,7 @@ void CodeGenerator::configure(Module &module) const {
       continue;
     function.addFnAttr(Attribute::NoUnwind);
     function.addFnAttr(Attribute::NoRecurse);
+    function.addFnAttr(Attribute::NoRedZone);
     function.removeFnAttr(Attribute::AlwaysInline);
     function.addFnAttr(Attribute::NoInline);
     function.addFnAttr("no-builtins");
@@ -237,18 +249,19 @@ void CodeGenerator::optimize(Module &module) const {
 }
 
 Expected<std::string> CodeGenerator::generate(Module &module,
-                                              rvp::CallGraph &calls) const {
+                                              rvp::CallGraph &calls,
+                                              CodeGenFileType type) const {
   SmallString<0> text;
   raw_svector_ostream os(text);
   std::string errors;
   {
     TunedPassManager passes(module, calls);
-    if (machine->addPassesToEmitFile(passes, os, nullptr,
-                                     CodeGenFileType::AssemblyFile))
-      return createStringError("this LLVM cannot print RISC-V assembly");
+    if (machine->addPassesToEmitFile(passes, os, nullptr, type))
+      return createStringError("this LLVM cannot write code for " +
+                               machine->getTargetTriple().str());
     if (!passes.recordsFrames)
       return createStringError(
-          "this LLVM has no pass called riscv-asm-printer, so the stack cannot "
+          "this LLVM has no pass called *-asm-printer, so the stack cannot "
           "be measured");
 
     LLVMContext &context = module.getContext();

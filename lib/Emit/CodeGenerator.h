@@ -27,9 +27,11 @@ public:
   /// Cleans up the functions that are not kernels.
   void optimize(llvm::Module &module) const;
 
-  /// Returns the assembly of `module` and adds its functions to `calls`.
-  llvm::Expected<std::string> generate(llvm::Module &module,
-                                       CallGraph &calls) const;
+  /// Returns the assembly or object of `module` and adds its functions to
+  /// `calls`.
+  llvm::Expected<std::string> generate(
+      llvm::Module &module, CallGraph &calls,
+      llvm::CodeGenFileType type = llvm::CodeGenFileType::AssemblyFile) const;
 
   /// Returns the relocatable ELF for `assembly`.
   llvm::Expected<std::string> assemble(llvm::StringRef assembly) const;

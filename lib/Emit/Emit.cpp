@@ -6,14 +6,21 @@
 #include "EntryPoints.h"
 #include "Helpers.h"
 
+#include "Checkpoints.h"
+#include "Slices.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Object/SymbolSize.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace rvp;
@@ -55,6 +62,11 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
   model.target = codegen.target;
   model.options = options;
   model.program = std::move(*program);
+  model.slice = codegen.slice;
+  if (model.target.isHost && options.markers == Markers::Counters)
+    return createStringError(
+        "--markers=counters reads RISC-V's counters, so it "
+        "cannot go with --march=host");
 
   Expected<CodeGenerator> generator = CodeGenerator::create(model.target);
   if (!generator)
@@ -69,7 +81,8 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
   if (Error error = addEntryPoints(*module, model))
     return error;
   generator->configure(*module);
-  if (model.target.hasF && codegen.optimize != Optimize::Size &&
+  if (model.target.hasF && !model.target.isHost &&
+      codegen.optimize != Optimize::Size &&
       codegen.optimize != Optimize::None && codegen.squeeze == 0)
     if (Error error = inlineHelpers(*module, model.target))
       return error;
@@ -80,19 +93,17 @@ static Expected<PreparedModule> prepare(mlir::ModuleOp source,
 
 /// Reads the sizes of the sections and the regions from `model.object`.
 static Error measure(CompiledModel &model, const CallGraph &calls) {
-  auto file = object::ObjectFile::createELFObjectFile(
+  auto file = object::ObjectFile::createObjectFile(
       MemoryBufferRef(model.object, model.options.name));
   if (!file)
     return file.takeError();
-  auto &elf = cast<object::ELFObjectFileBase>(**file);
-  for (object::ELFSectionRef section : elf.sections())
-    if (section.getFlags() & ELF::SHF_ALLOC)
+  for (object::SectionRef section : (*file)->sections())
+    if (section.isText() || section.isData())
       (section.isText() ? model.textBytes : model.rodataBytes) +=
           static_cast<int64_t>(section.getSize());
-
   StringMap<int64_t> sizes;
-  for (object::ELFSymbolRef symbol : elf.symbols())
-    sizes[cantFail(symbol.getName())] = static_cast<int64_t>(symbol.getSize());
+  for (auto [symbol, size] : object::computeSymbolSizes(**file))
+    sizes[cantFail(symbol.getName())] = static_cast<int64_t>(size);
   StringSet<> seen;
   model.regionCodeBytes.resize(model.program.regions.size());
   for (const MarkerInfo &marker : model.program.markers) {
@@ -103,35 +114,121 @@ static Error measure(CompiledModel &model, const CallGraph &calls) {
   return calls.getStackBytes().moveInto(model.stackBytes);
 }
 
-Expected<CompiledModel> rvp::compileModule(mlir::ModuleOp source,
-                                           const EmitOptions &options) {
-  LLVMContext context;
-  Expected<PreparedModule> prepared = prepare(source, options, context);
-  if (!prepared)
-    return prepared.takeError();
-  auto &[model, generator, module] = *prepared;
-
-  CallGraph calls;
+/// Returns the assembly of `module`, and then that of its helpers. Only the
+/// code generator knows which those are, and they may need others in turn.
+static Expected<std::vector<std::string>>
+generateParts(std::unique_ptr<Module> module, const CodeGenerator &generator,
+              CompiledModel &model, CallGraph &calls) {
+  LLVMContext &context = module->getContext();
   std::vector<std::string> parts;
-  // Only the code generator knows which helpers a module needs, and those may
-  // need others in turn.
   while (true) {
     if (Error error =
             generator.generate(*module, calls).moveInto(parts.emplace_back()))
       return error;
     std::set<std::string> undefined = calls.getUndefined();
+    undefined.erase(kResumeFunction.str());
     if (undefined.empty())
-      break;
+      return parts;
     for (const char *helper : {"__addsf3", "__subsf3", "__mulsf3", "__divsf3"})
       model.hasSoftFloat |= undefined.count(helper) != 0;
     if (Error error =
             loadHelpers(undefined, model.target, context).moveInto(module))
       return error;
     generator.configure(*module);
+    if (calls.paths)
+      boundHelperLoops(*module);
   }
+}
 
-  model.assembly = joinAssembly(parts, model);
-  if (Error error = generator.assemble(model.assembly).moveInto(model.object))
+/// As `generateParts`, with checkpoints that are as far apart as will do.
+static Expected<std::vector<std::string>>
+generateSlices(PreparedModule &prepared, CallGraph &calls) {
+  CompiledModel &model = prepared.model;
+  bool usesFloats =
+      model.target.hasF && any_of(*prepared.module, [](Function &function) {
+        return any_of(instructions(function), [](Instruction &instruction) {
+          return instruction.getType()->isFloatingPointTy() ||
+                 any_of(instruction.operand_values(), [](Value *operand) {
+                   return operand->getType()->isFloatingPointTy();
+                 });
+        });
+      });
+  constexpr int64_t kLeastSpacing = 16, kMostSpacing = 1 << 16;
+  for (int64_t spacing =
+           std::clamp(model.slice / 8, kLeastSpacing, kMostSpacing);
+       ; spacing = std::max(spacing / 4, kLeastSpacing)) {
+    std::unique_ptr<Module> module = CloneModule(*prepared.module);
+    Function &run = *module->getFunction(model.options.name + "_run");
+    IRBuilder<> builder(&run.front().front());
+    addCheckpoints(
+        run,
+        builder.CreatePtrAdd(run.getArg(0), builder.getIntN(model.target.xlen,
+                                                            model.sliceOffset)),
+        kSuspendFunction, spacing, model.target);
+    calls = CallGraph();
+    calls.paths.emplace();
+    auto parts =
+        generateParts(std::move(module), prepared.generator, model, calls);
+    if (!parts)
+      return parts;
+    Expected<int64_t> least = finishSlices(*parts, model, calls, usesFloats);
+    if (!least)
+      return least.takeError();
+    if (*least <= model.slice)
+      return parts;
+    if (spacing == kLeastSpacing)
+      return createStringError(
+          formatv("--slice={0} is too short: a step of this model may need "
+                  "about {1} instructions",
+                  model.slice, *least));
+  }
+}
+
+/// The host's object has its helpers inside, so that the C library's cannot
+/// change a bit.
+static Error generateForHost(PreparedModule &prepared, CallGraph &calls) {
+  auto &[model, generator, module] = prepared;
+  for (auto type :
+       {CodeGenFileType::AssemblyFile, CodeGenFileType::ObjectFile}) {
+    while (true) {
+      calls = CallGraph();
+      if (Error error = generator.generate(*CloneModule(*module), calls, type)
+                            .moveInto(type == CodeGenFileType::ObjectFile
+                                          ? model.object
+                                          : model.assembly))
+        return error;
+      std::set<std::string> undefined = calls.getUndefined();
+      if (undefined.empty())
+        break;
+      if (Error error = linkHelpers(*module, undefined, model.target))
+        return error;
+      generator.configure(*module);
+    }
+  }
+  return Error::success();
+}
+
+static Error generateForCore(PreparedModule &prepared, CallGraph &calls) {
+  auto &[model, generator, module] = prepared;
+  auto parts = model.slice != 0
+                   ? generateSlices(prepared, calls)
+                   : generateParts(std::move(module), generator, model, calls);
+  if (!parts)
+    return parts.takeError();
+  model.assembly = joinAssembly(*parts, model);
+  return generator.assemble(model.assembly).moveInto(model.object);
+}
+
+Expected<CompiledModel> rvp::compileModule(mlir::ModuleOp source,
+                                           const EmitOptions &options) {
+  LLVMContext context;
+  Expected<PreparedModule> prepared = prepare(source, options, context);
+  if (!prepared)
+    return prepared.takeError();
+  CompiledModel &model = prepared->model;
+  CallGraph calls;
+  if (Error error = model.target.isHost ? generateForHost(*prepared, calls)
+                                        : generateForCore(*prepared, calls))
     return error;
   if (Error error = measure(model, calls))
     return error;

@@ -2,10 +2,12 @@
 
 #include "EntryPoints.h"
 
+#include "Slices.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -45,6 +47,9 @@ private:
   void addMarker(Value *arena, size_t index, Function *account);
   Error finishRun(Function *run);
   Function *buildReset(Function *clearState);
+  Value *getProgress(Value *arena);
+  void buildStep(Function *run);
+  void assignLayerSections(ArrayRef<Function *> parts);
   void buildAccessors(StringRef kind, ArrayRef<TensorInfo> tensors);
   void buildSelfTest(Function *reset, Function *run);
   Function *getCurrentFunction() {
@@ -197,14 +202,14 @@ Error EntryPointBuilder::finishRun(Function *run) {
         return createStringError("a marker must be in the run function, and be "
                                  "one of those in rvp.program");
       builder.SetInsertPoint(call);
-      if (model.options.markers != Markers::None)
+      if (model.options.markers != Markers::None && !model.target.isHost)
         addMarker(arena, index->getZExtValue(), account);
       call->eraseFromParent();
     }
     marker->eraseFromParent();
   }
   for (BasicBlock &block : *run) {
-    if (!isa<ReturnInst>(block.getTerminator()))
+    if (!isa<ReturnInst>(block.getTerminator()) || model.target.isHost)
       continue;
     builder.SetInsertPoint(block.getTerminator());
     addMarker(arena, program.markers.size(), account);
@@ -212,10 +217,75 @@ Error EntryPointBuilder::finishRun(Function *run) {
   return Error::success();
 }
 
+/// Returns the address of the word that is 0 between inferences, 1 during a
+/// step, and between steps what `kResumeFunction` left.
+Value *EntryPointBuilder::getProgress(Value *arena) {
+  const MemoryInfo *state = program.findMemory("state");
+  return getTensorAddress(arena, state ? state->offset : 0);
+}
+
+void EntryPointBuilder::buildStep(Function *run) {
+  Type *word = builder.getInt32Ty(), *pointer = builder.getPtrTy();
+  Value *arena = beginFunction("step", word);
+  getCurrentFunction()->addRetAttr(Attribute::SExt);
+  if (model.target.isHost) {
+    builder.CreateCall(run, arena);
+    builder.CreateRet(builder.getInt32(1));
+    return;
+  }
+  model.sliceOffset = int64_t(alignTo(program.arenaBytes, program.arenaAlign));
+  Value *progress = getProgress(arena);
+  Value *before = builder.CreateLoad(word, progress);
+  builder.CreateStore(builder.getInt32(1), progress);
+  CallInst *after = builder.CreateCall(
+      module.getOrInsertFunction(kResumeFunction, word, pointer, pointer, word),
+      {arena, getAddress(arena, model.sliceOffset), before});
+  after->addParamAttr(2, Attribute::SExt);
+  builder.CreateStore(after, progress);
+  builder.CreateRet(builder.CreateZExt(builder.CreateIsNull(after), word));
+
+  // A plain run gives up an inference that is suspended.
+  builder.SetInsertPoint(&run->front().front());
+  arena = run->getArg(0);
+  progress = getProgress(arena);
+  Value *isStepping = builder.CreateAnd(builder.CreateLoad(word, progress), 1);
+  builder.CreateStore(isStepping, progress);
+  builder.CreateStore(isStepping,
+                      getAddress(arena, model.sliceOffset + kSliceIsStepping),
+                      /*isVolatile=*/true);
+}
+
+/// What several layers share goes with the first.
+void EntryPointBuilder::assignLayerSections(ArrayRef<Function *> parts) {
+  for (auto [function, marker] : zip_equal(parts, program.markers)) {
+    SetVector<Value *> reached;
+    reached.insert(function);
+    for (size_t i = 0; i < reached.size(); ++i) {
+      auto *object = dyn_cast<GlobalObject>(reached[i]);
+      if (object && (object->hasSection() || object->isDeclaration()))
+        continue;
+      if (object)
+        object->setSection(Twine(isa<Function>(object) ? ".text." : ".rodata.")
+                               .concat(model.options.name +
+                                       kLayerSection.str() +
+                                       std::to_string(marker.region))
+                               .str());
+      if (auto *code = dyn_cast<Function>(reached[i]))
+        for (Instruction &instruction : instructions(code))
+          reached.insert_range(make_filter_range(instruction.operand_values(),
+                                                 IsaPred<Constant>));
+      else if (!object)
+        reached.insert_range(cast<User>(reached[i])->operand_values());
+    }
+  }
+}
+
 Function *EntryPointBuilder::buildReset(Function *clearState) {
   Value *arena = beginFunction("reset", builder.getVoidTy());
   if (clearState)
     builder.CreateCall(clearState, arena);
+  if (model.slice != 0)
+    builder.CreateStore(builder.getInt32(0), getProgress(arena));
   builder.CreateRetVoid();
   return getCurrentFunction();
 }
@@ -232,29 +302,48 @@ void EntryPointBuilder::buildSelfTest(Function *reset, Function *run) {
   const EmitOptions &options = model.options;
   Type *pointer = builder.getPtrTy();
   Type *size = builder.getIntNTy(model.target.xlen);
-  // Calls memcpy or memcmp on a tensor and its sample.
-  auto callOnSample = [&](StringRef callee, Type *result, Value *tensor,
-                          StringRef bytes) {
+  auto addSample = [&](StringRef bytes) {
     Constant *data =
         ConstantDataArray::getString(module.getContext(), bytes, false);
     auto *sample = new GlobalVariable(module, data->getType(), true,
                                       GlobalValue::PrivateLinkage, data,
                                       options.name + "_sample");
-    sample->setSection((".rodata." + options.name + kSelfTestSection).str());
+    sample->setAlignment(Align(program.arenaAlign));
+    if (!model.target.isHost)
+      sample->setSection((".rodata." + options.name + kSelfTestSection).str());
+    return sample;
+  };
+  // Calls memcpy or memcmp on a tensor and its sample.
+  auto callOnSample = [&](StringRef callee, Type *result, Value *tensor,
+                          StringRef bytes) {
     return builder.CreateCall(
         module.getOrInsertFunction(callee, result, pointer, pointer, size),
-        {tensor, sample, ConstantInt::get(size, bytes.size())});
+        {tensor, addSample(bytes), ConstantInt::get(size, bytes.size())});
   };
 
   Value *arena = beginFunction("self_test", builder.getInt32Ty());
   getCurrentFunction()->addRetAttr(Attribute::SExt);
-  getCurrentFunction()->setSection(
-      (".text." + options.name + kSelfTestSection).str());
+  if (!model.target.isHost)
+    getCurrentFunction()->setSection(
+        (".text." + options.name + kSelfTestSection).str());
   builder.CreateCall(reset, arena);
-  for (auto [input, bytes] : zip_equal(program.inputs, options.sampleInputs))
-    callOnSample("memcpy", pointer, getTensorAddress(arena, input.offset),
-                 bytes);
+  // An input in the caller's memory may only be read.
+  SmallVector<std::pair<Value *, Value *>> callersInputs;
+  for (auto [index, input, bytes] :
+       enumerate(program.inputs, options.sampleInputs)) {
+    const MemoryInfo *memory = program.findMemory("input" + utostr(index));
+    if (!memory) {
+      callOnSample("memcpy", pointer, getTensorAddress(arena, input.offset),
+                   bytes);
+      continue;
+    }
+    Value *slot = getAddress(arena, memory->slot);
+    callersInputs.emplace_back(builder.CreateLoad(pointer, slot), slot);
+    builder.CreateStore(addSample(bytes), slot);
+  }
   builder.CreateCall(run, arena);
+  for (auto [address, slot] : callersInputs)
+    builder.CreateStore(address, slot);
   Value *difference = builder.getInt32(0);
   for (auto [output, bytes] : zip_equal(program.outputs, options.sampleOutputs))
     difference = builder.CreateOr(
@@ -304,6 +393,10 @@ Error EntryPointBuilder::build() {
   if (Error error = finishRun(run))
     return error;
   Function *reset = buildReset(clearState);
+  if (model.slice != 0)
+    buildStep(run);
+  if (model.options.layerSections && !model.target.isHost)
+    assignLayerSections(parts);
   buildSetters();
   buildAccessors("input", program.inputs);
   buildAccessors("output", program.outputs);

@@ -17,6 +17,8 @@ constexpr int64_t kCounterReadingBytes = 8;
 
 /// The ending of the sections that only the self-test needs.
 constexpr llvm::StringLiteral kSelfTestSection = ".self_test";
+/// This and a region's index end the sections of a layer.
+constexpr llvm::StringLiteral kLayerSection = ".layer";
 
 /// The code generator prints this and a marker's index where its label goes.
 /// The end of the last region has the index after the last marker's.

@@ -91,6 +91,9 @@ private:
 } // namespace
 
 Expected<std::string> rvp::emitExecutable(const CompiledModel &model) {
+  if (model.target.isHost)
+    return createStringError("--march=host gives an object to link into a "
+                             "program; add --emit=obj");
   Expected<CodeGenerator> generator = CodeGenerator::create(model.target);
   if (!generator)
     return generator.takeError();

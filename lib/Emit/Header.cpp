@@ -28,15 +28,23 @@ static constexpr char kUsage[] = R"(
  *   read {0}_output0(arena), ...
  *
  * Outputs hold until an input is written or the next run. Between runs only the
- * first {1}_STATE_BYTES of the arena must be kept.
+ * state must be kept: {2}.
  *
  * Tensors are in row-major order. Where one is quantised, its real value is
  * SCALE * (element - ZERO_POINT). */
 )";
 
 static constexpr char kMemories[] = R"(
-/* Memory outside the arena, aligned to {1}_ARENA_ALIGN. Set it before calling
- * any other function, and again after another model has used the arena. */
+/* Memory outside the arena, aligned to {1}_ARENA_ALIGN. Set state and banks
+ * before {0}_reset, and inputs and outputs before a run. Set each again after
+ * another model has used the arena. Inputs are only read. */
+)";
+
+static constexpr char kStep[] = R"(
+/* Starts an inference or goes on with it, for at most {1}_SLICE
+ * instructions. Returns 1 once it is finished, and until then all of the arena
+ * and the inputs must be kept. A reset or a run gives the inference up. */
+int {0}_step(void *arena);
 )";
 
 static constexpr char kSelfTest[] = R"(
@@ -132,11 +140,23 @@ void HeaderPrinter::printTensors(StringRef kind, ArrayRef<TensorInfo> tensors) {
 void HeaderPrinter::printMemories() {
   if (!model.program.memories.empty())
     printText(kMemories);
+  auto printSetter = [&](const Twine &memory, const Twine &parameter) {
+    if (model.program.findMemory(memory.str()))
+      os << "void " << name << "_set_" << memory << "(void *arena, "
+         << parameter << ");\n";
+  };
   for (const MemoryInfo &memory : model.program.memories) {
+    if (!StringRef(memory.name).starts_with("bank"))
+      continue;
     define(StringRef(memory.name).upper() + "_BYTES", memory.bytes);
-    os << "void " << name << "_set_" << memory.name
-       << "(void *arena, void *memory);\n";
+    printSetter(memory.name, "void *bank");
   }
+  printSetter("state", "void *state");
+  for (auto [index, tensor] : enumerate(model.program.inputs))
+    printSetter("input" + Twine(index),
+                "const " + getCType(tensor.type) + " *data");
+  for (auto [index, tensor] : enumerate(model.program.outputs))
+    printSetter("output" + Twine(index), getCType(tensor.type) + " *data");
 }
 
 void HeaderPrinter::printCounters() {
@@ -154,7 +174,9 @@ void HeaderPrinter::print() {
      << "#ifndef RVP_MODEL_" << name << "_H\n#define RVP_MODEL_" << name
      << "_H\n\n#include <stdint.h>\n\n"
      << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n";
-  printText(kUsage);
+  printText(kUsage, program.findMemory("state")
+                        ? "the memory given to " + name.str() + "_set_state"
+                        : "the first " + macro + "_STATE_BYTES of the arena");
 
   os << "\n/* What the object was compiled for. */\n";
   define("MARCH", quote(model.target.getISAString()));
@@ -180,6 +202,11 @@ void HeaderPrinter::print() {
              ? "Keeps the inputs intact."
              : "May overwrite the inputs: write them before each run.")
      << " */\nvoid " << name << "_run(void *arena);\n";
+  if (model.slice != 0) {
+    os << '\n';
+    define("SLICE", model.slice);
+    printText(kStep + 1);
+  }
   if (model.options.selfTest)
     printText(kSelfTest);
   if (model.options.markers == Markers::Counters)

@@ -54,6 +54,29 @@ rvp::loadHelpers(const std::set<std::string> &names, const Target &target,
   return parsed;
 }
 
+Error rvp::linkHelpers(Module &module, const std::set<std::string> &names,
+                       const Target &target) {
+  Expected<std::unique_ptr<Module>> helpers =
+      loadHelpers(names, target, module.getContext());
+  if (!helpers)
+    return helpers.takeError();
+  (*helpers)->setTargetTriple(module.getTargetTriple());
+  (*helpers)->setDataLayout(module.getDataLayout());
+  // The linker would not find a local function by its name.
+  SmallVector<std::string> locals(names.begin(), names.end());
+  for (Function &function : module) {
+    if (!function.hasLocalLinkage())
+      continue;
+    locals.push_back(function.getName().str());
+    function.setLinkage(GlobalValue::ExternalLinkage);
+  }
+  if (Linker::linkModules(module, std::move(*helpers)))
+    return createStringError("cannot link the runtime into the model");
+  for (const std::string &name : locals)
+    module.getFunction(name)->setLinkage(GlobalValue::InternalLinkage);
+  return Error::success();
+}
+
 Error rvp::inlineHelpers(Module &module, const Target &target) {
   std::set<std::string> names;
   for (const char *name : {"expf", "tanhf"})
@@ -73,14 +96,8 @@ Error rvp::inlineHelpers(Module &module, const Target &target) {
   }
   if (calls.empty())
     return Error::success();
-  Expected<std::unique_ptr<Module>> helpers =
-      loadHelpers(names, target, module.getContext());
-  if (!helpers)
-    return helpers.takeError();
-  (*helpers)->setTargetTriple(module.getTargetTriple());
-  (*helpers)->setDataLayout(module.getDataLayout());
-  if (Linker::linkModules(module, std::move(*helpers), Linker::LinkOnlyNeeded))
-    return createStringError("cannot link the runtime into the model");
+  if (Error error = linkHelpers(module, names, target))
+    return error;
   for (CallInst *call : calls) {
     InlineFunctionInfo info;
     InlineFunction(*call, info);

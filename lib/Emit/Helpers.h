@@ -21,6 +21,12 @@ loadHelpers(const std::set<std::string> &names, const Target &target,
 /// their constants stay in the FPU's registers.
 llvm::Error inlineHelpers(llvm::Module &module, const Target &target);
 
+/// Makes the runtime's functions `names` local ones of `module`, for code that
+/// is generated in one piece.
+llvm::Error linkHelpers(llvm::Module &module,
+                        const std::set<std::string> &names,
+                        const Target &target);
+
 } // namespace rvp
 
 #endif // RVP_LIB_EMIT_HELPERS_H

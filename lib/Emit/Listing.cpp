@@ -65,6 +65,8 @@ static std::string getGNUArch(const rvp::Target &target) {
 }
 
 Expected<std::string> rvp::emitListing(const CompiledModel &model) {
+  if (model.target.isHost)
+    return model.assembly;
   Expected<std::vector<uint32_t>> words = encodeInsns(model);
   if (!words)
     return words.takeError();

@@ -58,7 +58,7 @@ struct SetTarget : rvp::impl::SetTargetBase<SetTarget> {
                       {*target,
                        target->hasP() && simd != "scalar" && optimize != "none",
                        *goal,
-                       preserveInputs,
+                       preserveInputs || isExternal("inputs"),
                        std::max<int64_t>(maxFlash, 0),
                        std::max<int64_t>(maxRam, 0),
                        {banks.begin(), banks.end()},

@@ -209,6 +209,11 @@ Error Simulation::runModel() {
   if (!arena)
     return makeError("the arena of {0} bytes is outside RAM",
                      model.getImageBytes());
+  // Firmware's arena is not zeroed, so no result may count on that.
+  uint32_t noise = 1;
+  std::generate_n(arena, model.getImageBytes(), [&] {
+    return char((noise = noise * 1664525 + 1013904223) >> 24);
+  });
   if (begin == end)
     return makeError("{0} and {1} are one address", kInferBeginSymbol,
                      kInferEndSymbol);

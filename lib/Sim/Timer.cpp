@@ -3,6 +3,7 @@
 #include "Timer.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 using namespace rvp;

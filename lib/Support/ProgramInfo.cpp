@@ -45,6 +45,12 @@ int64_t ProgramInfo::getBankBytes() const {
   return bytes;
 }
 
+const MemoryInfo *ProgramInfo::findMemory(StringRef name) const {
+  auto found = find_if(
+      memories, [&](const MemoryInfo &memory) { return memory.name == name; });
+  return found == memories.end() ? nullptr : &*found;
+}
+
 json::Value rvp::toJSON(const TensorInfo &info) {
   json::Object object{{"name", toValidUTF8(info.name)},
                       {"type", info.type},

@@ -6,6 +6,7 @@
 #include "Presets.h"
 #include "rvp/Support/Error.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 using namespace rvp;
@@ -127,6 +128,14 @@ static void assumeOptions(const Preset &core, StringRef mabi, Target &target) {
 }
 
 Expected<Target> Target::get(StringRef march, StringRef mcpu, StringRef mabi) {
+  // The firmware's other flags may stay on the command line.
+  if (march == "host") {
+    Target host;
+    host.xlen = 8 * sizeof(void *);
+    host.isHost = host.hasM = host.hasZmmul = host.hasF = host.hasD = true;
+    host.abi = "host";
+    return host;
+  }
   const Preset *core = nullptr;
   if (!mcpu.empty())
     if (Error error = findPreset(mcpu).moveInto(core))
@@ -148,6 +157,8 @@ Expected<Target> Target::get(StringRef march, StringRef mcpu, StringRef mabi) {
 }
 
 std::string Target::getISAString() const {
+  if (isHost)
+    return "host";
   bool isOld = generation == PGeneration::P0p9;
   bool isNew = generation == PGeneration::P0p20;
   std::string text = "rv" + std::to_string(xlen) + "i";
@@ -170,10 +181,14 @@ std::string Target::getISAString() const {
 }
 
 std::string Target::getLLVMTriple() const {
+  if (isHost)
+    return sys::getProcessTriple();
   return "riscv" + std::to_string(xlen) + "-unknown-elf";
 }
 
 std::string Target::getLLVMFeatures() const {
+  if (isHost)
+    return "";
   SmallVector<StringRef> features;
   for (auto [present, name] : {std::pair{hasM, "+m"},
                                {hasZmmul && !hasM, "+zmmul"},

@@ -170,7 +170,7 @@ def compile(
     quantized_io: bool = False,
     flags: Sequence[str] = (),
 ) -> Program:
-    """Compiles a TFLite or MLIR model, given by its path or its bytes.
+    """Compiles a TFLite, ONNX or MLIR model, given by its path or its bytes.
 
     Each keyword is the `rvp-compile` option of its name; `flags` are further ones.
     """

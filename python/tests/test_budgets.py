@@ -33,14 +33,14 @@ def test_bands_leave_the_same_layers_and_macs() -> None:
     whole = rvp.compile(model)
     banded = rvp.compile(model, max_ram=ram(whole) // 2)
     inputs = whole.random_inputs()
-    want, got = whole.run(*inputs, layers=True), banded.run(*inputs, layers=True)
-    assert max(region.calls for region in got.profile.regions) > 4
-    assert [each.macs for each in got.profile.regions] == [
-        each.macs for each in want.profile.regions
+    want, got = (program.run(*inputs, keep_regions=True) for program in (whole, banded))
+    assert max(region["calls"] for region in got.profile["regions"]) > 4
+    assert [each["macs"] for each in got.profile["regions"]] == [
+        each["macs"] for each in want.profile["regions"]
     ]
-    assert got.layers.keys() == want.layers.keys()
-    for name, values in want.layers.items():
-        np.testing.assert_array_equal(got.layers[name].ravel(), values.ravel())
+    assert got.region_outputs.keys() == want.region_outputs.keys()
+    for index, values in want.region_outputs.items():
+        np.testing.assert_array_equal(got.region_outputs[index].ravel(), values.ravel())
 
 
 def test_no_buffer_lies_across_two_banks() -> None:

@@ -24,7 +24,7 @@ def test_integer_code_quantises_as_an_fpu_does(march: str) -> None:
     want = rvp.compile(model, march="rv32imafc").run(x).outputs[0]
     result = rvp.compile(model, march=march).run(x)
     np.testing.assert_array_equal(result.outputs[0], want)
-    assert result.profile.total.instructions < 40 * x.size
+    assert result.profile["total"]["instructions"] < 40 * x.size
 
 
 def test_quantized_io_gives_the_same_integers() -> None:

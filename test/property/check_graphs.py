@@ -50,7 +50,7 @@ def check_case(case: Case, march: str, flags: Sequence[str] = ()) -> list[str]:
             fault = check_sample(program, model, judge, Sample("the series", case.series)).mismatch
             if not flags:
                 result = program.run(*(series[0] for series in case.series))
-                work[simd] = result.profile.total.instructions
+                work[simd] = result.profile["total"]["instructions"]
         except rvp.Error as error:
             fault = str(error)
         if fault:

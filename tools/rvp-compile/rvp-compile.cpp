@@ -19,7 +19,7 @@ using namespace rvp;
 static constexpr StringLiteral kTool = "rvp-compile";
 
 static constexpr StringLiteral kOverview =
-    R"(Compiles a TFLite, TOSA or linalg model to bare-metal RISC-V code.
+    R"(Compiles a TFLite, ONNX, TOSA or linalg model to bare-metal RISC-V code.
 
 Examples:
   rvp-compile kws.tflite -o kws.elf
@@ -38,7 +38,8 @@ struct Flags {
                               cl::value_desc("file"), cat};
   cl::opt<std::string> march{
       "march",
-      cl::desc("ISA, with p0p9, p0p20 or no P (default: rv32imc_p0p9)"),
+      cl::desc(
+          "ISA, with p0p9, p0p20 or no P, or host (default: rv32imc_p0p9)"),
       cl::value_desc("isa"), cat};
   cl::opt<std::string> mabi{
       "mabi", cl::desc("ABI (default: the widest float ABI that the ISA has)"),
@@ -91,6 +92,14 @@ struct Flags {
       "banks",
       cl::desc("Split the arena over memories of these sizes, as 128K,128K"),
       cl::value_desc("bytes"), cl::CommaSeparated, cat};
+  cl::list<std::string> external{
+      "external",
+      cl::desc("Of inputs, outputs and state, those in the caller's memory"),
+      cl::value_desc("list"), cl::CommaSeparated, cat};
+  cl::opt<int64_t> slice{
+      "slice",
+      cl::desc("Add a step function that runs at most this many instructions"),
+      cl::value_desc("count"), cat};
   cl::opt<bool> preserveInputs{
       "preserve-inputs", cl::desc("Keep the inputs intact across a run"), cat};
   cl::opt<bool> quantizedIO{
@@ -131,6 +140,13 @@ static Expected<CompileOptions> getOptions(const Flags &flags) {
     if (Error error = getTarget(options).takeError())
       return addContext("--mext-dsp", std::move(error));
   }
+
+  if (flags.slice.getNumOccurrences() && flags.slice < 1)
+    return makeError(
+        "--slice must be a number of instructions above 0, not {0}",
+        flags.slice.getValue());
+  options.slice = flags.slice;
+  options.external.assign(flags.external.begin(), flags.external.end());
   options.keepChannels = flags.keepChannels;
   options.quantizedIO = flags.quantizedIO;
   options.simd = flags.simd;

@@ -25,6 +25,9 @@ struct RamUse {
   std::vector<int64_t> during, before;
 };
 
+/// Whether `buffer` is an input, output or state in the caller's own memory.
+bool isExternal(mlir::Value buffer);
+
 /// Returns the bytes of the arena that `buffer` takes, in whole words.
 int64_t getArenaBytes(mlir::Value buffer);
 

@@ -42,6 +42,8 @@ struct CompileOptions {
   bool preserveInputs = false;
   bool keepChannels = false;
   bool quantizedIO = false;
+  std::vector<std::string> external;
+  int64_t slice = 0;
   /// Whether to verify the IR after each pass, which is slow, or only the last.
   bool verifyEach = false;
   Footprint budget;

@@ -46,6 +46,7 @@ public:
 private:
   llvm::cl::opt<std::string> name;
   llvm::cl::opt<Markers> markers;
+  llvm::cl::opt<bool> layerSections;
   llvm::cl::list<std::string> embedInputs;
   llvm::cl::list<std::string> embedOutputs;
 };

@@ -30,6 +30,8 @@ struct EmitOptions {
   std::vector<std::string> sampleOutputs;
   /// Whether the object has `<name>_self_test`, which runs that sample.
   bool selfTest = false;
+  /// Whether each layer's code and constants have sections of their own.
+  bool layerSections = false;
 };
 
 /// The machine code of a model and its exact sizes.
@@ -43,6 +45,10 @@ struct CompiledModel {
   ProgramInfo program;
   /// Where in the arena `Markers::Counters` keeps its readings.
   int64_t countersOffset = 0;
+  /// The most instructions of `<name>_step`, or 0 if there is none.
+  int64_t slice = 0;
+  /// Where in the arena a suspended inference lies.
+  int64_t sliceOffset = 0;
 
   std::string assembly;
   /// The relocatable ELF that `assembly` gives.

@@ -91,6 +91,11 @@ struct MemoryInfo {
   int64_t bytes = 0;
 };
 
+/// With slices, the state starts with a word that is 0 between inferences.
+constexpr int64_t kSliceStateBytes = 8;
+/// The most that the emitter adds to the arena for a suspended inference.
+constexpr int64_t kMaxSliceBytes = 1 << 16;
+
 /// A buffer of the arena, for the reports. An ELF file does not hold these.
 struct BufferInfo {
   std::string name;
@@ -110,7 +115,8 @@ struct ProgramInfo {
   bool preservesInputs = false;
   int64_t arenaBytes = 0;
   int64_t arenaAlign = 8;
-  /// The leading bytes of the arena, which carry over from run to run.
+  /// What carries over from run to run: the memory "state", or if there is none
+  /// the leading bytes of the arena.
   int64_t stateBytes = 0;
   /// The function that runs an inference, until the emitter names it.
   std::string runFunction;
@@ -130,6 +136,7 @@ struct ProgramInfo {
   int64_t getImageBytes() const;
   /// Returns the bytes of the arena and of the further banks.
   int64_t getBankBytes() const;
+  const MemoryInfo *findMemory(llvm::StringRef name) const;
 };
 
 llvm::json::Value toJSON(const TensorInfo &info);

@@ -424,6 +424,11 @@ LogicalResult Importer::run() {
     function.setArgAttrs(i, describe(*port, /*isInput=*/true));
   for (auto [i, port] : llvm::enumerate(graph.outputs()))
     function.setResultAttrs(i, describe(port, /*isInput=*/false));
+  if (llvm::any_of(graph.constants(), [](const auto &tensor) {
+        return isIn(ElementType(tensor.type()),
+                    kNibbles | toSet(ElementType::Half));
+      }))
+    function->setAttr(kNarrowWeightsAttr, builder.getUnitAttr());
   builder.setInsertionPointToEnd(block);
   func::ReturnOp::create(builder, module.getLoc(), results);
   function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {

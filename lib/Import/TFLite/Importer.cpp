@@ -419,6 +419,18 @@ DictionaryAttr Importer::describe(const Tensor &tensor, StringRef name) {
   return attrs.getDictionary(builder.getContext());
 }
 
+static bool hasNarrowWeights(const Subgraph &graph) {
+  return llvm::any_of(graph.tensors,
+                      [](const Tensor &tensor) {
+                        return (tensor.type == TensorType::INT4 ||
+                                tensor.type == TensorType::FLOAT16) &&
+                               (!tensor.data.empty() || tensor.sparsity);
+                      }) ||
+         llvm::any_of(graph.operators, [](const Operator &op) {
+           return op.customCode == "TFLM_DECODE";
+         });
+}
+
 LogicalResult Importer::importEntry(const EntryPoint &entry,
                                     StringRef functionName) {
   const Subgraph &graph = graphs[entry.subgraph];
@@ -471,6 +483,8 @@ LogicalResult Importer::importEntry(const EntryPoint &entry,
   };
   function.setAllArgAttrs(describeAll(graph.inputs, entry.inputNames));
   function.setAllResultAttrs(describeAll(graph.outputs, entry.outputNames));
+  if (llvm::any_of(graphs, hasNarrowWeights))
+    function->setAttr(kNarrowWeightsAttr, builder.getUnitAttr());
 
   function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != function && isOpTriviallyDead(op))

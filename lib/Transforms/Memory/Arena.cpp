@@ -6,6 +6,7 @@
 #include "rvp/Analysis/RamUse.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -16,11 +17,19 @@ bool rvp::isState(Value buffer) {
   return port && port.getRole() == Role::State;
 }
 
+static int64_t getPortBytes(Value port) {
+  return getBufferBytes(cast<ShapedType>(port.getType()), /*xlen=*/64);
+}
+
+bool rvp::isWholeWords(ShapedType type) {
+  return getBufferBytes(type, /*xlen=*/64) % kArenaAlignment == 0;
+}
+
 void Arena::findRanges(func::FuncOp entry, const Liveness &liveness) {
   for (auto [buffer, lifetime] : liveness.getBuffers()) {
     if (isState(buffer)) {
-      offsets[buffer] =
-          std::exchange(stateBytes, stateBytes + getArenaBytes(buffer));
+      offsets[buffer] = std::exchange(
+          stateBytes, toWords({0, stateBytes + getPortBytes(buffer)}).end);
       continue;
     }
     rangeOf[buffer] = ranges.size();
@@ -111,6 +120,28 @@ ArenaPlan Arena::relocate(const Liveness &liveness) {
   return best;
 }
 
+int64_t Arena::addMemory(const Twine &name, int64_t size) {
+  size = std::max(toWords({0, size}).end, kArenaAlignment);
+  memories.push_back(
+      {name.str(),
+       getOwnStateBytes() + int64_t(memories.size()) * kArenaAlignment,
+       imageBytes, size});
+  return std::exchange(imageBytes, imageBytes + size);
+}
+
+void Arena::addExternalMemories(func::FuncOp entry) {
+  int64_t state = options.externalState ? addMemory("state", stateBytes) : 0;
+  std::map<Role, unsigned> counts;
+  for (Value port : entry.getArguments()) {
+    Role role = getPort(port).getRole();
+    if (role == Role::State)
+      offsets[port] += state;
+    else if (isExternal(port))
+      offsets[port] = addMemory(stringifyRole(role) + Twine(counts[role]++),
+                                getPortBytes(port));
+  }
+}
+
 /// The buffers of the arena lie from `start` on, and `gap` bytes follow it.
 void Arena::assign(const ArenaPlan &plan, int64_t start, int64_t gap) {
   auto getBank = [&](int64_t offset) {
@@ -128,13 +159,9 @@ void Arena::assign(const ArenaPlan &plan, int64_t start, int64_t gap) {
     end = std::max(end, offset + size - floors[getBank(offset)]);
   }
   bytes = sizes.front();
-  for (size_t bank = 1; bank < sizes.size(); ++bank) {
-    bases.push_back(bases.back() + sizes[bank - 1] + std::exchange(gap, 0));
-    memories.push_back({"bank" + std::to_string(bank),
-                        stateBytes + int64_t(bank - 1) * kArenaAlignment,
-                        bases.back(),
-                        sizes[bank] = std::max(sizes[bank], kArenaAlignment)});
-  }
+  imageBytes = bytes + gap;
+  for (size_t bank = 1; bank < sizes.size(); ++bank)
+    bases.push_back(addMemory("bank" + Twine(bank), sizes[bank]));
   auto locate = [&](size_t range) {
     int64_t offset = plan.offsets[range];
     return bases[getBank(offset)] + offset - floors[getBank(offset)];
@@ -147,12 +174,15 @@ void Arena::assign(const ArenaPlan &plan, int64_t start, int64_t gap) {
 
 Arena::Arena(func::FuncOp entry, const Liveness &liveness)
     : options(getCodegenOptions(entry)) {
+  stateBytes = options.slice != 0 ? kSliceStateBytes : 0;
   findRanges(entry, liveness);
-
-  // The addresses of the further banks follow the state.
-  int64_t start =
-      stateBytes +
-      std::max<int64_t>(int64_t(options.banks.size()) - 1, 0) * kArenaAlignment;
+  // The addresses of the other memories follow the state.
+  int64_t slots = std::max<int64_t>(int64_t(options.banks.size()) - 1, 0) +
+                  options.externalState +
+                  llvm::count_if(entry.getArguments(), [](Value port) {
+                    return isExternal(port) && !isState(port);
+                  });
+  int64_t start = getOwnStateBytes() + slots * kArenaAlignment;
   int64_t end = -start;
   for (int64_t size : options.banks)
     borders.push_back(
@@ -164,9 +194,12 @@ Arena::Arena(func::FuncOp entry, const Liveness &liveness)
     goal = options.optimize == Optimize::Ram ? 1 : room;
   }
 
-  // The emitter may add counters to the arena: two words for each region.
+  // The emitter may add to the arena: two words of counters for each region,
+  // and a suspended inference.
   assign(relocate(liveness), start,
-         int64_t(collect<LayerOp>(entry).size() + 4) * kArenaAlignment);
+         int64_t(collect<LayerOp>(entry).size() + 4) * kArenaAlignment +
+             (options.slice != 0 ? kMaxSliceBytes : 0));
+  addExternalMemories(entry);
 
   liveBytes.resize(liveness.getNumSteps() + 1);
   liveBytes.front() = start;

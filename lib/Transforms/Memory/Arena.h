@@ -36,17 +36,30 @@ private:
   ArenaPlan place(const Liveness &liveness) const;
   ArenaPlan relocate(const Liveness &liveness);
   void assign(const ArenaPlan &plan, int64_t start, int64_t gap);
+  /// Adds a memory of the caller's after all others, and returns its offset.
+  int64_t addMemory(const llvm::Twine &name, int64_t size);
+  void addExternalMemories(mlir::func::FuncOp entry);
+  /// The state that lies in the arena, at its start.
+  int64_t getOwnStateBytes() const {
+    return options.externalState ? 0 : stateBytes;
+  }
 
   CodegenOptions options;
   llvm::SmallVector<LiveRange> ranges;
   llvm::MapVector<mlir::Value, size_t> rangeOf;
   int64_t goal = 0;
+  /// Where the next memory goes.
+  int64_t imageBytes = 0;
   /// Where each further bank starts, if all are laid end to end after the
   /// state.
   llvm::SmallVector<int64_t> borders;
 };
 
 bool isState(mlir::Value buffer);
+
+/// Kernels load whole words, so an input or output in the caller's memory that
+/// ends inside one is copied to or from the arena.
+bool isWholeWords(mlir::ShapedType type);
 
 } // namespace rvp
 

@@ -1,5 +1,6 @@
 //===- BindEntry.cpp - Buffers for inputs, outputs and state --------------===//
 
+#include "Arena.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -166,15 +167,22 @@ void EntryBinder::write(Location loc, Value tensor, Value buffer) {
 }
 
 void EntryBinder::bindInputs() {
-  bool writable = !getCodegenOptions(entry).preserveInputs;
+  CodegenOptions options = getCodegenOptions(entry);
+  bool writable = !options.preserveInputs;
   for (unsigned index : llvm::seq(entry.getNumArguments())) {
     Value argument = block.getArgument(index);
     Location loc = argument.getLoc();
     Value buffer =
         addPort(loc, getCallerType(argument.getType()),
                 getPortAttr(Role::Input), entry.getArgAttrDict(index));
-    argument.replaceAllUsesWith(convert(builder, loc, read(buffer, writable),
-                                        argument.getType(), false));
+    Value tensor = read(buffer, writable);
+    if (options.externalInputs &&
+        !isWholeWords(cast<ShapedType>(buffer.getType())))
+      tensor = bufferization::AllocTensorOp::create(
+          builder, loc, cast<RankedTensorType>(tensor.getType()), ValueRange(),
+          tensor);
+    argument.replaceAllUsesWith(
+        convert(builder, loc, tensor, argument.getType(), false));
   }
   block.eraseArguments(0, entry.getNumArguments());
 }

@@ -1,5 +1,6 @@
 //===- ForwardCopies.cpp - Compute values in their last place -------------===//
 
+#include "Arena.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "rvp/Analysis/Aliasing.h"
@@ -118,6 +119,9 @@ bool CopyForwarder::canShareMemory(Value source, memref::CopyOp copy) const {
 
   Value target = getRootBuffer(copy.getTarget());
   if (!isComputed || target == source)
+    return false;
+  if (isExternal(target) && !isState(target) &&
+      !isWholeWords(cast<ShapedType>(target.getType())))
     return false;
   // A skip connection would keep all of a concatenation in memory.
   if (savesRam && isShared && !getPort(target) &&

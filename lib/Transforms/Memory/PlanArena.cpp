@@ -122,7 +122,7 @@ static std::vector<BufferInfo> describeBuffers(ArrayRef<LayerRun> runs,
   }
   std::vector<BufferInfo> buffers;
   for (auto [buffer, lifetime] : liveness.getBuffers()) {
-    if (lifetime.empty() || startsAt.empty())
+    if (lifetime.empty() || startsAt.empty() || isExternal(buffer))
       continue;
     auto first = startsAt.lower_bound(
         std::min(lifetime.first, startsAt.rbegin()->first));
@@ -151,7 +151,7 @@ describePeak(func::FuncOp entry, const Liveness &liveness, const Arena &plan) {
   unsigned xlen = getCodegenOptions(entry).target.xlen;
   std::multimap<int64_t, Value> live;
   for (auto [buffer, lifetime] : liveness.getBuffers())
-    if (lifetime.first <= step && step <= lifetime.last)
+    if (lifetime.first <= step && step <= lifetime.last && !isExternal(buffer))
       live.emplace(-getArenaBytes(buffer), buffer);
 
   constexpr size_t kMaxListed = 12;
@@ -279,7 +279,7 @@ void PlanArena::runOnOperation() {
   }
   Type arenaType =
       MemRefType::get({plan.bytes}, IntegerType::get(&getContext(), 8));
-  if (plan.stateBytes != 0)
+  if (llvm::any_of(entry.getArguments(), isState))
     program.resetFunction = buildReset(entry, plan, arenaType).str();
   replaceBuffers(entry, plan, arenaType);
   setProgramInfo(getOperation(), program);

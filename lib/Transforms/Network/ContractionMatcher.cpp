@@ -192,7 +192,7 @@ bool MapMatcher::readInput() {
     if (extent > 1 && uses(loops.output, loop) != isParallel)
       return false;
     if (extent > 1 && !seen[loop] &&
-        !(isParallel && inFilter(loop) && (assign(loop, O) || (getenv("GT") && [&]{ for (auto &r : roles) if (r == O) { if (llvm::is_contained(roles, G)) return false; r = G; match.sizes[G] = match.sizes[O]; return assign(loop, O); } return false; }()))))
+        !(isParallel && inFilter(loop) && assign(loop, O)))
       return false;
   }
   return true;
