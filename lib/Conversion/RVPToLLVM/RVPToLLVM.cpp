@@ -132,7 +132,7 @@ struct LowerAdvance : Lowering<LowerAdvance, AdvanceOp> {
     Location loc = op.getLoc();
     Value base = adaptor.getBase();
     int64_t bytes = op.getBytes();
-    if (!op.getOrdered() || !llvm::isInt<31>(bytes))
+    if (!op.getOrdered() || !llvm::isInt<31>(bytes) || getTarget().isHost)
       return addConstant(rewriter, loc, base, bytes);
 
     auto addImmediate = [&](Value value, int64_t immediate) {
@@ -185,6 +185,11 @@ struct LowerLess : Lowering<LowerLess, LessOp> {
   Value lower(LessOp op, OpAdaptor adaptor, Type type,
               Rewriter &rewriter) const {
     Location loc = op.getLoc();
+    if (getTarget().isHost)
+      return LLVM::ZExtOp::create(
+          rewriter, loc, type,
+          LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::slt,
+                               adaptor.getLhs(), adaptor.getRhs()));
     Type word = rewriter.getIntegerType(getTarget().xlen);
     SmallVector<Value, 2> operands;
     auto use = [&](Value value) {
