@@ -1,4 +1,5 @@
 rvp_add_library(RVPEmit USES_MLIR
+  AllocationOrder.cpp
   Assembly.cpp
   CallGraph.cpp
   Checkpoints.cpp

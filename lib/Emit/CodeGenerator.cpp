@@ -11,6 +11,7 @@
 
 #include "CodeGenerator.h"
 
+#include "AllocationOrder.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -256,6 +257,7 @@ Expected<std::string> CodeGenerator::generate(Module &module,
   std::string errors;
   {
     TunedPassManager passes(module, calls);
+    passes.add(createAllocationOrder());
     if (machine->addPassesToEmitFile(passes, os, nullptr, type))
       return createStringError("this LLVM cannot write code for " +
                                machine->getTargetTriple().str());

@@ -220,6 +220,9 @@ ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
     describeStorage(op, weights, problem);
   if (options.chip) {
     problem.icacheBytes = options.chip->icacheBytes;
+    problem.dcacheBytes = options.chip->dcacheBytes;
+    problem.lineBytes = options.chip->lineBytes;
+    problem.ramLineCycles = options.chip->ramLineCycles;
     problem.missCycles = options.chip->getCyclesPerFlashByte();
   }
 

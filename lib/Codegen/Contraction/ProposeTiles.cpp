@@ -41,6 +41,7 @@ private:
     return alignment / std::gcd(alignment, step * problem.inputStrides[axis]);
   }
   RowWork getRowWork(int64_t columns, bool share) const;
+
   SmallVector<std::pair<int64_t, int64_t>> getChannelTiles(int64_t most) const;
   void addBlock(TilePlan plan, const RowWork &work);
   double chooseLoops(TilePlan &plan, double blockCost, double blocks) const;
@@ -216,6 +217,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
              (problem.weightUsers > 1 || problem.storage != Storage::Whole) -
              (arithmetic.cost > 1)) -
       accumulators * (problem.isWide ? 3 : 1) - 1;
+  // The first result is finished while all other sums still wait.
+  if (spare + 1 + (arithmetic.cost > 1) <
+      double(std::max(problem.registerStage.parameters.size(),
+                      problem.laneStage.parameters.size() +
+                          problem.epilogueRegisters)))
+    return;
   double weights = work.weights * (arithmetic.storesWeights ? sums : 1);
   double inputs = work.inputs * double(plan.groups);
   // Tap by tap, an input stays from the first tap that meets it to the last.
@@ -247,6 +254,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
     plan.order = DotOrder::ByFilterRow;
   } else if (liveInputs * blockRows <= spare) {
     plan.order = DotOrder::ByWeight;
+  } else if (problem.depth < arithmetic.elements && plan.blockRows == 1 &&
+             sums * double(plan.blockColumns * problem.columns.stride -
+                           arithmetic.elements) <=
+                 spare) {
+    // Along a long row, a weight serves only a few words of input.
+    plan.order = DotOrder::ByInput;
   } else {
     return;
   }
@@ -278,7 +291,8 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
                          double(plan.groups * plan.channels);
   double price = steps * (dots * wholePixels * wholeChannels +
                           inputLoads * wholePixels * channelTiles) +
-                 (accumulators * 5) * wholePixels * wholeChannels;
+                 accumulators * (fillsWords(problem, plan) ? 4 : 5) *
+                     wholePixels * wholeChannels;
   if (!isStationary)
     price += (steps * weights + 2 * sums) * pixelTiles * wholeChannels +
              kLoopCost * pixelTiles * channelTiles;

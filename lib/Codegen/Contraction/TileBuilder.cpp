@@ -191,6 +191,37 @@ void TileBuilder::start(Accumulator &accumulator) {
   cache.append(std::move(load), held);
 }
 
+/// Starts each accumulator together with a copy of its result's offset, which
+/// the multiply then adds to.
+void TileBuilder::startWithOffsets() {
+  for (Accumulator &a : accumulators) {
+    TileOp copy{TileOp::CopyPair};
+    bool isUniform = problem.registerStage.parameters.back().isUniform;
+    int32_t bias = getBiasSlot(a, 0),
+            offset = getSlot({SlotKind::Parameter, Section::Tail,
+                              isUniform ? 0 : a.channel, 1, 4, 1},
+                             0, 0);
+    copy.operands = getPair(bias, offset);
+    copy.result = a.source = a.variable = cache.addVariable();
+    a.offset = cache.addVariable();
+    cache.append(std::move(copy), held += 2);
+  }
+}
+
+/// Returns two slots in registers of their own, which can be a pair.
+llvm::SmallVector<int32_t, 4> TileBuilder::getPair(int32_t first,
+                                                   int32_t second) {
+  llvm::SmallVector<int32_t, 4> values;
+  for (auto [slot, half] : {std::pair(first, 0), {second, 1}}) {
+    auto [entry, isNew] =
+        biasValues.try_emplace({int64_t(first) << 32 | second, half});
+    if (isNew)
+      entry->second = cache.addValue(loadSlot(slot, 0));
+    values.push_back(entry->second);
+  }
+  return values;
+}
+
 /// Starts the accumulators two at a time: of two channels, or else two pixels.
 void TileBuilder::startPairs() {
   size_t pixels = llvm::count_if(
@@ -213,13 +244,7 @@ void TileBuilder::startPairs() {
     std::pair slots{getBiasSlot(a, 0), getBiasSlot(b, 0)};
     TileOp copy{TileOp::CopyPair};
     if (plan.hoist && !plan.hasReductionLoop()) {
-      for (auto [slot, half] : {std::pair(slots.first, 0), {slots.second, 1}}) {
-        auto [entry, isNew] = biasValues.try_emplace(
-            {int64_t(slots.first) << 32 | slots.second, half});
-        if (isNew)
-          entry->second = cache.addValue(loadSlot(slot, 0));
-        copy.operands.push_back(entry->second);
-      }
+      copy.operands = getPair(slots.first, slots.second);
     } else if (auto first = begun.find(slots); first != begun.end()) {
       copy.operands = {first->second[0], first->second[1]};
     } else {
@@ -285,7 +310,18 @@ void TileBuilder::finishWords() {
 
 void TileBuilder::finish(const Accumulator &accumulator) {
   int32_t sums = accumulator.source;
-  if (problem.registerStage.cost > 0) {
+  if (accumulator.offset >= 0) {
+    TileOp rescale{TileOp::RescaleOnto};
+    bool isUniform = problem.registerStage.parameters.front().isUniform;
+    rescale.operands = {
+        sums,
+        getSlotValue(getSlot({SlotKind::Parameter, Section::Tail,
+                              isUniform ? 0 : accumulator.channel, 1, 4, 0},
+                             0, 0)),
+        accumulator.offset};
+    rescale.result = sums = accumulator.variable;
+    cache.append(std::move(rescale), held--);
+  } else if (problem.registerStage.cost > 0) {
     TileOp rescale{TileOp::Rescale};
     rescale.operands = {sums};
     addParameters(problem.registerStage, accumulator, accumulator.channel,
@@ -533,7 +569,12 @@ bool TileBuilder::buildBlock(Span rows, Span columns, Nest &tile) {
                                 -1,
                                 -1,
                                 {-1, -1}});
-  if (plan.pairBiases)
+  // Four results make a word only if the block has four along the way.
+  bool copiesOffsets = plan.pairBiases && plan.joinResults && plan.hoist &&
+                       !plan.hasReductionLoop() && !fillsWords(problem, plan);
+  if (copiesOffsets)
+    startWithOffsets();
+  else if (plan.pairBiases)
     startPairs();
   else
     for (Accumulator &accumulator : accumulators)
@@ -542,7 +583,7 @@ bool TileBuilder::buildBlock(Span rows, Span columns, Nest &tile) {
           ? !buildReductionLoops(tile)
           : !accumulate(std::nullopt, {0, problem.depth}, Section::Remainder))
     return false;
-  if (plan.joinResults)
+  if (plan.joinResults && !copiesOffsets)
     finishWords();
   for (const Accumulator &accumulator : accumulators)
     finish(accumulator);

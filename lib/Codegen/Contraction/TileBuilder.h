@@ -32,6 +32,8 @@ private:
     int32_t source;
     /// The 64-bit sum of each lane, if the problem is wide.
     std::array<int32_t, 2> wide;
+    /// A copy of the result's offset, if it has one.
+    int32_t offset = -1;
   };
   struct Dot {
     std::array<int64_t, 4> order;
@@ -47,6 +49,8 @@ private:
   bool buildReductionLoops(Nest &tile);
   void start(Accumulator &accumulator);
   void startPairs();
+  void startWithOffsets();
+  llvm::SmallVector<int32_t, 4> getPair(int32_t first, int32_t second);
   /// Finishes the accumulators whose results fill words, and takes them out.
   void finishWords();
   bool accumulate(std::optional<int64_t> filterRow, Span depth,

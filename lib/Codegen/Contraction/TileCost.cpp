@@ -37,6 +37,8 @@ static int64_t getStepCost(const ConvProblem &problem,
     return 1;
   case TileOp::RescalePair:
     return 5;
+  case TileOp::RescaleOnto:
+    return 2;
   case TileOp::StoreWord:
     return 1 + problem.scalar.cost;
   case TileOp::Accumulate:
@@ -69,6 +71,9 @@ static void forEachKind(const ConvProblem &problem,
     llvm::for_each(std::array{InstructionKind::Multiply, InstructionKind::Plain,
                               InstructionKind::Dot, InstructionKind::Packed,
                               InstructionKind::Clip},
+                   addOne);
+  else if (step.kind == TileOp::RescaleOnto)
+    llvm::for_each(std::array{InstructionKind::Dot, InstructionKind::Clip},
                    addOne);
   else if (step.kind == TileOp::StoreWord)
     addOne(problem.scalar.cost == 1 ? InstructionKind::Dot
@@ -297,13 +302,38 @@ void Counter::addMoves() {
   }
 }
 
+/// Each tile of channels goes over all of its input and across the whole
+/// result. Returns the cycles that this takes if the two overflow the data
+/// cache.
+static double getRamWaits(const ConvProblem &problem,
+                          const TileProgram &program) {
+  if (problem.ramLineCycles == 0)
+    return 0;
+  int64_t pixels =
+      problem.batches * problem.rows.outputs * problem.columns.outputs;
+  int64_t pitch =
+      problem.outputStrides[problem.columns.outputs > 1 ? kColumn : kRow];
+  int64_t bytes =
+      problem.batches * problem.rows.inputs * problem.columns.inputs *
+          problem.depth * problem.inputBytes +
+      pixels * std::min(pitch, problem.lineBytes) * (problem.sideBytes ? 2 : 1);
+  int64_t tiles = 0;
+  for (const WeightTable &table : program.tables)
+    tiles += table.groupTiles * table.channelTiles;
+  // Weights pass through the cache too.
+  return 4 * bytes < 3 * problem.dcacheBytes
+             ? 0
+             : double(tiles * bytes * problem.ramLineCycles) /
+                   double(problem.lineBytes);
+}
+
 TileCost rvp::getCost(const ConvProblem &problem, const TileProgram &program,
                       bool schedules) {
   Counter counter(problem, program);
   for (const Nest &nest : program.nests)
     counter.addNest(nest, 1);
   counter.addMoves();
-  double executed = counter.executed;
+  double executed = counter.executed + getRamWaits(problem, program);
   int64_t written = counter.written;
 
   for (const Nest &nest : program.nests) {

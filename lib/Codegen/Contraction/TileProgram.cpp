@@ -198,6 +198,15 @@ static bool isTooLong(const ConvProblem &problem, const TilePlan &plan,
   return !isLeast && (dots > kMaxTileDots || dots * numTiles > kMaxProgramDots);
 }
 
+bool rvp::fillsWords(const ConvProblem &problem, const TilePlan &plan) {
+  auto fills = [&](Axis axis, int64_t size) {
+    return problem.outputStrides[axis] == 1 && size % 4 == 0;
+  };
+  return plan.packed && problem.mayJoinResults &&
+         (fills(kRow, plan.blockRows) || fills(kColumn, plan.blockColumns) ||
+          fills(kGroup, plan.groups) || fills(kChannel, plan.channels));
+}
+
 std::optional<TileProgram> rvp::buildTileProgram(const ConvProblem &problem,
                                                  const TilePlan &plan) {
   if ((plan.packed && !problem.packed) ||

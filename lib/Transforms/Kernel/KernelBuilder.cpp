@@ -203,6 +203,16 @@ void KernelBuilder::buildStep(const TileOp &step, const WeightTable &table) {
         MulHAddOp::create(builder, high, word(0), word(1)), operand(4));
     break;
   }
+  case TileOp::RescaleOnto: {
+    Operation *clip = builder.clone(*registerStage.back());
+    builder.setInsertionPoint(clip);
+    clip->setOperand(
+        0, MulHAddOp::create(builder, operand(2), operand(0), operand(1)));
+    builder.setInsertionPointAfter(clip);
+    result = clip->getResult(0);
+    result.setType(sumType);
+    break;
+  }
   case TileOp::StoreWord:
     StoreOp::create(
         builder, MulAddOp::create(builder, operand(0), operand(1), operand(2)),

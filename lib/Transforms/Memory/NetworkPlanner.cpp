@@ -18,7 +18,7 @@ using namespace rvp;
 
 /// With no budget, a percent more flash must save this many percent of the
 /// instructions.
-constexpr double kFlashElasticity = 0.12;
+constexpr double kFlashElasticity = 0.135;
 /// Where weights are nearly all of the flash, that would make code free.
 constexpr double kLeastFlashPrice = 0.2;
 /// At this price only bytes count, and time breaks the ties.
@@ -229,14 +229,14 @@ NetworkPlanner::NetworkPlanner(func::FuncOp function,
     otherFlash += getBufferBytes(global.getType(), options.target.xlen);
 
   keepsWeightsNarrow = function->hasAttr(kNarrowWeightsAttr);
-  DenseMap<Attribute, int64_t> users;
+  DenseMap<Attribute, int64_t> readers;
   for (Contraction &contraction : contractions)
     if (!contraction.problem.isDynamic &&
         contraction.problem.scalar.storesWeights)
-      ++users[contraction.op.getWeightsAttr()];
+      ++readers[contraction.op.getWeightsAttr()];
   for (Contraction &contraction : contractions)
     contraction.problem.weightUsers =
-        users.lookup_or(contraction.op.getWeightsAttr(), 1);
+        readers.lookup_or(contraction.op.getWeightsAttr(), 1);
 
   std::map<std::vector<int64_t>, int64_t> shapes;
   for (const Contraction &contraction : contractions)
@@ -310,7 +310,12 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
           fills};
 }
 
-Prices NetworkPlanner::getPrices(const Contraction &contraction) const {
+Prices NetworkPlanner::getPrices(const Contraction &contraction,
+                                 const TileSearch *search) const {
+  // Layers of one shape share code only if their layouts are the same too.
+  int64_t sharers = contraction.layersOfShape;
+  if (search && !users.empty())
+    sharers = users.lookup(search) + (contraction.search != search);
   // On a chip, each byte is read from flash about once.
   double price = std::max(flashPrice, contraction.problem.missCycles),
          constants = price;
@@ -319,7 +324,7 @@ Prices NetworkPlanner::getPrices(const Contraction &contraction) const {
     constants = std::max(price, kHalfwordPrice);
   else if (storage != Storage::Whole && keepsWeightsNarrow)
     constants = std::max(price, kNarrowPrice);
-  return {price / contraction.runs / double(contraction.layersOfShape),
+  return {price / contraction.runs / double(sharers),
           constants / contraction.runs,
           (kScratchPrice + contraction.ramPrice) / contraction.runs};
 }
@@ -336,11 +341,11 @@ double NetworkPlanner::getPrice(const Contraction &contraction,
   Setting setting = getSetting(contraction, input);
   if (!setting.search)
     return INFINITY;
-  Prices prices = getPrices(contraction);
+  Prices prices = getPrices(contraction, setting.search);
   TileChoice choice = thorough ? setting.search->optimize(prices)
                                : setting.search->estimate(prices);
-  return contraction.runs *
-         (prices.getTotal(choice.cost) + prices.getTotal(setting.overhead));
+  return contraction.runs * (prices.getTotal(choice.cost) +
+                             getPrices(contraction).getTotal(setting.overhead));
 }
 
 TileCost NetworkPlanner::getCopyCost(const Contraction &contraction,
@@ -524,16 +529,26 @@ bool NetworkPlanner::raiseRamPrices() {
 
 NetworkPlanner::Totals NetworkPlanner::choose(double price, bool isFinal) {
   flashPrice = price;
-  do
-    chooseLayouts();
-  while (raiseRamPrices());
+  users.clear();
+  for (bool isFirst : {true, false}) {
+    do
+      chooseLayouts();
+    while (raiseRamPrices());
+    users.clear();
+    for (Contraction &contraction : contractions)
+      ++users[contraction.search = getChosenSetting(contraction).search];
+    if (isFirst && llvm::all_of(contractions, [&](const Contraction &each) {
+          return users[each.search] == each.layersOfShape;
+        }))
+      break;
+  }
 
   Totals totals{0, otherFlash};
   std::set<std::pair<TileSearch *, TilePlan::Key>> kernels;
   DenseMap<Attribute, TilePlan> planOfWeights;
   for (Contraction &contraction : contractions) {
     Setting setting = getChosenSetting(contraction);
-    Prices prices = getPrices(contraction);
+    Prices prices = getPrices(contraction, setting.search);
     // Only equal tiles read weights in the same order.
     std::optional<TileChoice> shared;
     if (auto first = planOfWeights.find(contraction.op.getWeightsAttr());
@@ -602,8 +617,8 @@ void NetworkPlanner::setRamLimit(double price, int64_t channels) {
   if (ramLimit == 0) {
     // Layouts may take what an interpreter spends on multipliers, and any part
     // of a small RAM. Beyond that, a byte must save much.
-    ramLimit =
-        std::max(dense + 8 * channels, std::min<int64_t>(3 * dense, 20 << 10));
+    ramLimit = std::max(dense + std::min(8 * channels, dense / 16),
+                        std::min<int64_t>(3 * dense, 20 << 10));
     maxRamPrice = 4;
     return;
   }

@@ -58,6 +58,7 @@ public:
     /// The choices: the layout of a copy of the input, if any, and the tile.
     std::optional<PaddedLayout> copy;
     TileChoice tile;
+    const TileSearch *search = nullptr;
   };
 
   NetworkPlanner(mlir::func::FuncOp function, const CodegenOptions &options);
@@ -88,7 +89,8 @@ private:
                        const PaddedLayout &layout) const;
   PaddedLayout getLayout(mlir::Value operand, std::optional<size_t> buffer);
   Setting getSetting(const Contraction &contraction, PaddedLayout input);
-  Prices getPrices(const Contraction &contraction) const;
+  Prices getPrices(const Contraction &contraction,
+                   const TileSearch *search = nullptr) const;
   double getPrice(const Contraction &contraction, const PaddedLayout &input,
                   bool thorough = false);
   TileCost getCopyCost(const Contraction &contraction,
@@ -108,6 +110,8 @@ private:
 
   CodegenOptions options;
   std::map<std::vector<int64_t>, TileSearch> searches;
+  /// How many contractions the last choice of layouts gave each of those.
+  llvm::DenseMap<const TileSearch *, int64_t> users;
   int64_t numSteps = 0;
   llvm::DenseMap<mlir::Value, size_t> indices;
   /// What segments save by laying one buffer over another.

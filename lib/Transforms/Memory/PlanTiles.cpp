@@ -37,7 +37,7 @@ static Value createBuffer(ImplicitLocOpBuilder &builder, Value original,
 /// Cuts `mover`, which copies or fills the input of `op`, into bands along
 /// `loop`. Low ones keep it from running ahead of `op`.
 static void moveInBands(linalg::GenericOp mover, unsigned loop, ConvOp op) {
-  constexpr int64_t kLeastPoints = 128, kMaxBands = 256;
+  constexpr int64_t kLeastPoints = 128, kMostAhead = 256, kMaxBands = 256;
   auto band = getAnnotation<BandAttr>(op);
   if (!band || band.isWhole())
     return;
@@ -46,8 +46,12 @@ static void moveInBands(linalg::GenericOp mover, unsigned loop, ConvOp op) {
           stride = band.getLoop() == kBatch
                        ? 1
                        : op.getStrides()[band.getLoop() - 1];
-  int64_t rows = std::min(band.getRows() * stride,
-                          kLeastPoints * extent / llvm::product_of(extents));
+  int64_t pitch = cast<MemRefType>(mover.getOutputs().front().getType())
+                      .getStridesAndOffset()
+                      .first[loop];
+  int64_t rows = std::min({band.getRows() * stride,
+                           kLeastPoints * extent / llvm::product_of(extents),
+                           kMostAhead / std::max<int64_t>(pitch, 1)});
   rows = std::clamp<int64_t>(rows, llvm::divideCeilSigned(extent, kMaxBands),
                              extent);
   annotate(mover, BandAttr::get(op.getContext(), band.getSegment(), loop, rows,

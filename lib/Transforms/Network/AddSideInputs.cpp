@@ -122,7 +122,8 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
     return false;
   Operation *extension = *byte.user_begin();
   Value word = getUncut(op, extension);
-  if (!word)
+  // Scalar code fuses too, so that both paths have the same regions.
+  if (!word && !op.getBody()->getOps<LookupOp>().empty())
     return false;
 
   OpOperand *other = add.getDpsInputOperand(1 - use.getOperandNumber());
@@ -131,7 +132,10 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
   Operation *yield = op.getBody()->getTerminator();
   ScalarBuilder b(yield);
   IRMapping mapping;
-  mapping.map(extension->getResult(0), word);
+  if (word)
+    mapping.map(extension->getResult(0), word);
+  else
+    mapping.map(byte, yield->getOperand(0));
   // A constant in a tile would be made anew for every output.
   SmallVector<Attribute> parameters(op.getParameters().getValue());
   for (Operation &inner : add.getBody()->without_terminator()) {
@@ -155,7 +159,7 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
               addSide(op, other->get(),
                       add.getMatchingIndexingMap(other).compose(loops)));
   for (Operation &inner : add.getBody()->without_terminator())
-    if (&inner != extension && !isa<arith::ConstantOp>(inner))
+    if ((&inner != extension || !word) && !isa<arith::ConstantOp>(inner))
       b.clone(inner, mapping);
   yield->setOperand(
       0, mapping.lookup(add.getBody()->getTerminator()->getOperand(0)));
@@ -214,7 +218,7 @@ namespace {
 struct AddSideInputs : rvp::impl::AddSideInputsBase<AddSideInputs> {
   void runOnOperation() override {
     CodegenOptions options = getCodegenOptions(getOperation());
-    if (!options.packed || options.optimize == Optimize::Size)
+    if (options.optimize == Optimize::Size)
       return;
     for (auto add : collect<linalg::GenericOp>(getOperation()))
       fuseResidual(add);

@@ -91,7 +91,7 @@ bool ChannelUse::visit(ConvOp op) {
   ArrayRef<int64_t> sizes = op.getSizes();
   bool mixes = mixesChannels(op);
   if (!op.getOthers().empty() || !op.getResult() ||
-      (!mixes && sizes[kChannel] * sizes[7] != 1))
+      (!mixes && sizes[kChannel] != 1))
     return false;
   Value input = op.getInput(), result = op.getResult();
   bool hasInput =

@@ -128,6 +128,8 @@ struct ConvProblem {
   /// What a loop must stay within, and what each byte of a longer one costs.
   int64_t icacheBytes = 0;
   double missCycles = 0;
+  /// Where RAM lies behind a cache: its size and line, and the cost of a miss.
+  int64_t dcacheBytes = 0, lineBytes = 0, ramLineCycles = 0;
   int64_t registerBytes = 4;
   /// Whether one instruction joins the same halves of two registers.
   bool joinsEqualHalves = false;

@@ -56,6 +56,8 @@ struct TileOp {
     /// result = the bytes of sums 0 and 2 in its two halves; operands 1 and 3
     /// are their multipliers, and operand 4 their offsets
     RescalePair,
+    /// result = the byte of sum 0 with multiplier 1, on a copy of its offset
+    RescaleOnto,
     /// output[address] = operand 0 + operand 1 * operand 2, which is 256
     StoreWord,
     /// The loop that expands the weights at stored[address] to the constants
@@ -124,6 +126,10 @@ struct TileProgram {
 /// would need a misaligned load, or is too long to be worth its code.
 std::optional<TileProgram> buildTileProgram(const ConvProblem &problem,
                                             const TilePlan &plan);
+
+/// Whether four results of a block lie side by side, so that they can be
+/// joined.
+bool fillsWords(const ConvProblem &problem, const TilePlan &plan);
 
 /// Returns where `program` reads its constants: one layout, or if they are
 /// split that of the weights and that of the rest.
