@@ -14,6 +14,7 @@ class RegisterCache {
 public:
   /// Returns a variable that holds a register until the code releases it.
   int32_t addVariable();
+  size_t getNumPending() const { return pending.size(); }
   /// Returns a variable that `recipe` computes whenever it is needed.
   int32_t addValue(TileOp recipe);
   int32_t getNumVariables() const { return int32_t(variables.size()); }

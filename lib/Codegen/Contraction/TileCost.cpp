@@ -184,18 +184,24 @@ static void addNeeds(const Nest &nest, llvm::DenseSet<int32_t> &written,
 
 /// Returns what the real order of one trip of `nest` adds to its bound.
 static double getStalls(const ConvProblem &problem, const TileProgram &program,
-                        const Nest &nest, llvm::DenseSet<int32_t> &live) {
+                        const Nest &nest, llvm::DenseSet<int32_t> &live,
+                        bool isReduction = false) {
   if (nest.trips > 1) {
     llvm::DenseSet<int32_t> written;
     addNeeds(nest, written, live);
   }
   double stalls = 0;
   for (const Nest &child : llvm::reverse(nest.children))
-    stalls += double(child.trips) * getStalls(problem, program, child, live);
+    stalls += double(child.trips) * getStalls(problem, program, child, live,
+                                              nest.reduction != Nest::None);
   if (nest.steps.empty() || nest.steps.front().kind == TileOp::Expand)
     return stalls;
-  int64_t registers = kTileRegisters + 1 - problem.reservedRegisters -
-                      !program.channelTables.empty();
+  bool hasPairs = llvm::any_of(nest.steps, [](const TileOp &step) {
+    return step.kind == TileOp::CopyPair;
+  });
+  int64_t registers =
+      getTileRegisters(hasPairs ? 0 : nest.steps.size(), isReduction) + 1 -
+      problem.reservedRegisters - !program.channelTables.empty();
   return stalls +
          scheduleCycles(problem, program.arithmetic, nest.steps, registers,
                         live) -

@@ -6,6 +6,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "rvp/Analysis/OpCost.h"
 #include "rvp/Codegen/Contraction/ListScheduler.h"
+#include "rvp/Codegen/Contraction/TileProgram.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Kernel/Passes.h"
@@ -51,7 +52,7 @@ public:
 
 private:
   void addLive(Value value) {
-    if (Value holder = getHolder(value))
+    if (Value holder = getHolder(value); holder && !onStack.contains(holder))
       live.insert(holder);
   }
   /// `ops` follow each other, and `live` has what is needed after them.
@@ -60,6 +61,8 @@ private:
   const CodegenOptions &options;
   MachineModel machine;
   DenseSet<Value> live;
+  /// What a long block does not keep a register for.
+  DenseSet<Value> onStack;
 };
 
 struct Schedule : rvp::impl::ScheduleBase<Schedule> {
@@ -103,7 +106,8 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
     real.push_back(op);
     StraightCode::Instruction instruction{getInstructionKind(op, options)};
     for (Value operand : op->getOperands())
-      if (Value holder = getHolder(operand))
+      if (Value holder = getHolder(operand);
+          holder && !onStack.contains(holder))
         instruction.operands.push_back(getNumber(holder));
     for (Value result : op->getResults()) {
       getNumber(result);
@@ -141,6 +145,16 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
 }
 
 void BlockScheduler::run(Block &block) {
+  if (block.getOperations().size() >= kLongBlock &&
+      block.getOps<CopyPairOp>().empty()) {
+    for (auto test : block.getOps<DiffersOp>())
+      if (test.getRhs().getParentBlock() != &block && test.getRhs().hasOneUse())
+        onStack.insert(test.getRhs());
+    for (Value argument : block.getArguments())
+      if (argument.hasOneUse() &&
+          *argument.user_begin() == block.getTerminator())
+        onStack.insert(argument);
+  }
   // What a loop reads from outside stays in registers. What only the loops
   // round it need can wait on the stack.
   if (!isa<func::FuncOp>(block.getParentOp()))
@@ -148,7 +162,7 @@ void BlockScheduler::run(Block &block) {
       for (Value operand : op.getOperands())
         if (Value holder = getHolder(operand);
             holder && holder.getParentBlock() != &block)
-          live.insert(holder);
+          addLive(holder);
 
   SmallVector<Operation *> all(llvm::make_pointer_range(block));
   auto isBarrier = [](Operation *op) {

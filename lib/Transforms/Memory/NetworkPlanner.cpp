@@ -25,7 +25,7 @@ constexpr double kLeastFlashPrice = 0.2;
 constexpr double kHighestFlashPrice = 1e7;
 /// What a byte of weights is worth if they could be narrower: in a model that
 /// was compressed, and for bytes that a dot wants as halfwords.
-constexpr double kNarrowPrice = 12;
+constexpr double kNarrowPrice = 16;
 constexpr double kHalfwordPrice = 3;
 /// And a byte of the RAM that they are then expanded into.
 constexpr double kScratchPrice = 0.1;

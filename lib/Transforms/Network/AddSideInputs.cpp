@@ -117,8 +117,10 @@ static Value getUncut(ConvOp op, Operation *reader) {
 /// Makes `op` do the work of `add`, which reads its result as `use`.
 static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
   BlockArgument byte = add.getMatchingBlockArgument(&use);
-  if (!op.getOthers().empty() || !op->hasOneUse() ||
-      op->getBlock() != add->getBlock() || !byte.hasOneUse())
+  // Scalar code leaves apart what packed code would.
+  if (!op.getOthers().empty() || !getFilterRange(op).fits(8) ||
+      !op->hasOneUse() || op->getBlock() != add->getBlock() ||
+      !byte.hasOneUse())
     return false;
   Operation *extension = *byte.user_begin();
   Value word = getUncut(op, extension);
@@ -220,11 +222,12 @@ struct AddSideInputs : rvp::impl::AddSideInputsBase<AddSideInputs> {
     CodegenOptions options = getCodegenOptions(getOperation());
     if (options.optimize == Optimize::Size)
       return;
+    // A contraction has one side input, and the sums save more than an add.
+    // They take four bytes a pixel.
+    if (options.packed && options.getArenaGoal() == 0)
+      llvm::for_each(collect<ConvOp>(getOperation()), sumInputsOnce);
     for (auto add : collect<linalg::GenericOp>(getOperation()))
       fuseResidual(add);
-    // The sums take four bytes a pixel.
-    if (options.getArenaGoal() == 0)
-      llvm::for_each(collect<ConvOp>(getOperation()), sumInputsOnce);
   }
 };
 } // namespace

@@ -145,6 +145,13 @@ TileCost getCost(const ConvProblem &problem, const TileProgram &program,
 /// loop, and one lets a load run ahead of its use.
 constexpr int64_t kTileRegisters = MachineModel::kRegisters - 5;
 
+/// In a block of this many instructions, what it needs once or not at all can
+/// wait on the stack: the loop's end, and in a reduction the result's pointer.
+constexpr size_t kLongBlock = 160;
+inline int64_t getTileRegisters(size_t instructions, bool isReduction) {
+  return kTileRegisters + (instructions < kLongBlock ? 0 : 1 + isReduction);
+}
+
 /// The products of a halfword and a byte, signed or not, that fit in 32 bits.
 constexpr int64_t kMaxNarrowTaps = 256;
 
