@@ -47,6 +47,8 @@ static void buildNetwork(OpPassManager &pm, const PipelineOptions &options) {
   function.addPass(createQuantizeBits());
   addCleanUp(function);
   function.addPass(createNarrowArithmetic());
+  // No constant is folded through an op of P.
+  function.addPass(createFoldConstants());
   function.addPass(createLowerRequantize());
   addCleanUp(function);
   function.addPass(createHoistBroadcasts());

@@ -40,6 +40,13 @@ private:
   int64_t getPeriod(Axis axis, int64_t step) const {
     return alignment / std::gcd(alignment, step * problem.inputStrides[axis]);
   }
+  /// Where groups lie side by side, a word holds one tap of each, and the
+  /// halves of two words hold two.
+  bool pairsTaps() const {
+    return arithmetic.elements * arithmetic.lanes == 4 &&
+           problem.inputBytes == 1 && problem.groups > 1 &&
+           problem.inputStrides[kGroup] == 1 && problem.depth > 1;
+  }
   RowWork getRowWork(int64_t columns, bool share) const;
   SmallVector<std::pair<int64_t, int64_t>> getChannelTiles(int64_t most) const;
   void addBlock(TilePlan plan, const RowWork &work);
@@ -96,9 +103,10 @@ Proposer::getChannelTiles(int64_t most) const {
   for (int64_t registers :
        getSizes(divideCeilSigned(problem.channels, lanes), most))
     tiles.push_back({1, std::min(registers * lanes, problem.channels)});
-  for (int64_t groups : {2, 4})
+  for (int64_t groups : {2, 4, 8})
     if (groups <= problem.groups && groups * problem.channels <= most * lanes &&
-        (groups == lanes || getPeriod(kGroup, groups / 2) > 1))
+        (groups == 8 ? pairsTaps()
+                     : groups == lanes || getPeriod(kGroup, groups / 2) > 1))
       tiles.push_back({groups, problem.channels});
   return tiles;
 }
@@ -308,8 +316,14 @@ std::vector<TilePlan> Proposer::propose(size_t count) {
       for (auto [groups, channels] : getChannelTiles(most / (columns * rows))) {
         plan.groups = groups;
         plan.channels = channels;
-        if (groups >= problem.groups || getPeriod(kGroup, groups) == 1)
-          addBlock(plan, plan.shareWeights ? shared : plain);
+        if (groups < problem.groups && getPeriod(kGroup, groups) != 1)
+          continue;
+        addBlock(plan, plan.shareWeights ? shared : plain);
+        if (pairsTaps() && !plan.shareWeights) {
+          TilePlan paired = plan;
+          paired.shareWeights = true;
+          addBlock(paired, {plain.dots / 2, plain.inputs, plain.weights / 2});
+        }
       }
     }
   }

@@ -72,9 +72,11 @@ CostModel::CostModel(LoopNest &nest, const CodegenOptions &options)
     bool isLoaded =
         !argument.use_empty() && !nest.starts[index - nest.getNumInputs()];
     double count = isLoaded ? 2 : 1;
-    // A register of partial results is folded lane by lane.
+    // A register of partial results is folded in halves.
     if (argument.getType() != access.type)
-      count += 4.0 * cast<VectorType>(argument.getType()).getNumElements();
+      count +=
+          1 +
+          2 * std::log2(cast<VectorType>(argument.getType()).getNumElements());
     works.push_back(
         {Cost::straight(count), nest.isOrdered ? all : getLoops(access), {}});
   }

@@ -3,6 +3,7 @@
 #include "rvp/Codegen/Elementwise/Vectorize.h"
 
 #include "LaneBuilder.h"
+#include "ShareShuffles.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "rvp/Analysis/ConstantData.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
@@ -343,6 +344,8 @@ std::optional<LoopNest> Widener::build(OpBuilder &outside,
   SmallVector<Value> results = computeLanes(inputs, reason);
   if (results.empty())
     return std::nullopt;
+  for (Value &result : results)
+    result = shareShuffles(b, result);
 
   if (spread > 1) {
     Value all = results.pop_back_val();
@@ -409,22 +412,46 @@ bool rvp::beatsTable(linalg::GenericOp op, const CodegenOptions &options) {
   // A lookup takes four instructions for each element.
   constexpr size_t kMostOps = 8;
   constexpr int64_t kLeastElements = 64;
+  Block &body = *op.getBody();
+  Value yielded = body.getTerminator()->getOperand(0);
+  BlockArgument partial = body.getArguments().back();
+  auto sum = yielded.getDefiningOp<arith::AddIOp>();
+  bool isSum = op.getNumReductionLoops() > 0 && op.getNumDpsInits() == 1 &&
+               sum && sum.getType().isInteger(32) && partial.hasOneUse() &&
+               *partial.user_begin() == sum;
   Type byte = IntegerType::get(op.getContext(), 8);
-  if (!options.packed || !isElementwise(op) || op.hasIndexSemantics() ||
-      !llvm::all_of(op.getIndexingMapsArray(),
-                    std::mem_fn(&AffineMap::isIdentity)) ||
+  auto elements = body.getArguments().drop_back(isSum);
+  if (!options.packed || !(isSum || isElementwise(op)) ||
+      op.hasIndexSemantics() ||
       llvm::product_of(op.getStaticLoopRanges()) < kLeastElements ||
-      !llvm::all_of(op.getBody()->getArgumentTypes(),
-                    [&](Type type) { return type == byte; }))
+      !llvm::all_of(elements, [&](BlockArgument element) {
+        return element.getType() == byte &&
+               op.getMatchingIndexingMap(op.getMatchingOpOperand(element))
+                   .isIdentity();
+      }))
     return false;
+  if (isSum &&
+      op.getIteratorTypesArray().back() != utils::IteratorType::reduction)
+    return false;
+
   Block wide;
   auto b = ImplicitLocOpBuilder(op.getLoc(), op.getContext());
   b.setInsertionPointToEnd(&wide);
   auto word = VectorType::get(4, byte);
-  LaneBuilder lanes(*op.getBody(), b, word, 8, options.target);
-  for (Value element : op.getBody()->getArguments())
+  LaneBuilder lanes(body, b, word, 8, options.target);
+  for (Value element : elements)
     lanes.bind(element, wide.addArgument(word, op.getLoc()));
-  Value result = lanes.getResult(op.getBody()->getTerminator()->getOperand(0));
+  Value result;
+  if (isSum) {
+    Value term = sum.getOperand(sum.getLhs() == partial);
+    Type sums = sum.getType();
+    if (!lanes.hasOneSum(term))
+      sums = VectorType::get(1, sums);
+    result = lanes.addUp(wide.addArgument(sums, op.getLoc()), term,
+                         /*isBounded=*/false);
+  } else {
+    result = lanes.getResult(yielded);
+  }
   if (!result)
     return false;
   linalg::YieldOp::create(b, result);

@@ -2,6 +2,7 @@
 
 #include "InstructionBuilder.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "rvp/Conversion/RegisterOps.h"
@@ -128,6 +129,25 @@ Value InstructionBuilder::buildMulH(Value lhs, Value rhs) {
       builder, loc, type, LLVM::AShrOp::create(builder, loc, product, amount));
 }
 
+Value InstructionBuilder::buildClip(ClipOp op, Value input) {
+  // A clip leaves a sign-extended word so. LLVM must be told, or it extends the
+  // result again.
+  bool extends =
+      target.xlen == 64 && op.getType().isInteger(32) &&
+      llvm::any_of(op->getUsers(),
+                   llvm::IsaPred<arith::IndexCastOp, arith::ExtSIOp>);
+  if (extends)
+    input = LLVM::SExtOp::create(builder, loc, builder.getI64Type(), input);
+  bool isUnsigned = op.getIsUnsigned();
+  Value result = emit(isUnsigned ? "uclip32" : "sclip32",
+                      onWords(isUnsigned ? "usati" : "sati"), input, nullptr,
+                      op.getBits());
+  if (!extends)
+    return result;
+  return LLVM::TruncOp::create(builder, loc, op.getType(), result,
+                               LLVM::IntegerOverflowFlags::nsw);
+}
+
 FailureOr<Value> InstructionBuilder::build(Operation *op, ValueRange in) {
   unsigned bits = getLaneBits(op->getResult(0));
   if (std::optional<LaneOp> kind = getLaneOp(op)) {
@@ -175,12 +195,7 @@ FailureOr<Value> InstructionBuilder::build(Operation *op, ValueRange in) {
             return emit(target.xlen == 32 ? "srai.u" : "srai32.u",
                         onWords("srari"), in, nullptr, shift.getAmount());
           })
-          .Case([&](ClipOp clip) {
-            bool isUnsigned = clip.getIsUnsigned();
-            return emit(isUnsigned ? "uclip32" : "sclip32",
-                        onWords(isUnsigned ? "usati" : "sati"), in, nullptr,
-                        clip.getBits());
-          });
+          .Case([&](ClipOp clip) { return buildClip(clip, in[0]); });
   if (!missing.empty())
     return op->emitOpError() << "needs " << (target.hasP() ? missing : "P")
                              << ", which " << target.getISAString() << " lacks";

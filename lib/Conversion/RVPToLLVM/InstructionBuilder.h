@@ -28,6 +28,7 @@ private:
   mlir::Value buildSad(mlir::Value acc, mlir::Value lhs, mlir::Value rhs);
   mlir::Value buildCombine(unsigned width, mlir::Value low, bool lowHalf,
                            mlir::Value high, bool highHalf);
+  mlir::Value buildClip(ClipOp op, mlir::Value input);
   mlir::Value buildMulH(mlir::Value lhs, mlir::Value rhs);
   mlir::Value buildAdd(unsigned bits, bool subtract, mlir::Value lhs,
                        mlir::Value rhs);

@@ -16,6 +16,7 @@
 #include "rvp/Dialect/RVP/RVPOps.h"
 
 #include <map>
+#include <numeric>
 
 using namespace mlir;
 using namespace rvp;
@@ -216,15 +217,21 @@ void Emitter::finish(size_t output, const Point &point, Value value) {
     // The lanes hold partial results, which combine as the elements did.
     StringAttr combiner =
         nest.getYielded()[output].getDefiningOp()->getName().getIdentifier();
-    if (combiner == DotOp::getOperationName())
-      combiner = builder.getStringAttr(arith::AddIOp::getOperationName());
+    bool isSum = combiner == DotOp::getOperationName();
     Value lanes = value;
-    value = vector::ExtractOp::create(builder, loc, lanes, 0);
-    for (int64_t i = 1; i < cast<VectorType>(lanes.getType()).getDimSize(0);
-         ++i) {
-      Value lane = vector::ExtractOp::create(builder, loc, lanes, i);
-      value = builder.create(loc, combiner, {value, lane}, type)->getResult(0);
+    int64_t count = cast<VectorType>(lanes.getType()).getDimSize(0);
+    for (int64_t half = count / 2; half > 0 && !isSum; half /= 2) {
+      SmallVector<int64_t> mask(count, vector::ShuffleOp::kPoisonIndex);
+      std::iota(mask.begin(), mask.begin() + half, half);
+      Value upper = vector::ShuffleOp::create(builder, loc, lanes, lanes, mask);
+      lanes = builder.create(loc, combiner, {lanes, upper}, lanes.getType())
+                  ->getResult(0);
     }
+    value = vector::ExtractOp::create(builder, loc, lanes, 0);
+    for (int64_t i = 1; i < count && isSum; ++i)
+      value = arith::AddIOp::create(
+          builder, loc, value,
+          vector::ExtractOp::create(builder, loc, lanes, i));
   }
   StoreOp::create(builder, loc, value, getCursor(index),
                   getOffset(index, point));

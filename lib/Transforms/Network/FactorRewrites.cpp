@@ -412,26 +412,37 @@ Reductions rvp::outlineFactor(RewriterBase &rewriter, GenericOp op) {
 Reductions rvp::widenSum(RewriterBase &rewriter, GenericOp op) {
   Value term = getTerm(op);
   if (!term || getBits(term) != 16 ||
-      computeProduct(op.getStaticLoopRanges()) < kLeastWidenedTerms * countElements(op.getResult(0)) ||
-      !llvm::all_of(getSources(op, term), [](OpOperand *in) { return getBits(in->get()) == 8; }))
+      computeProduct(op.getStaticLoopRanges()) <
+          kLeastWidenedTerms * countElements(op.getResult(0)) ||
+      !llvm::all_of(getSources(op, term),
+                    [](OpOperand *in) { return getBits(in->get()) == 8; }))
     return {};
   rewriter.setInsertionPoint(op);
   Location loc = op.getLoc();
   Type word = rewriter.getI32Type();
   auto convert = [&](Value tensor, Type element) {
-    return createElementwise(rewriter, loc, cast<RankedTensorType>(tensor.getType()).clone(element), tensor,
-        [&](OpBuilder &b, ValueRange in) { return ScalarBuilder(loc, b).convert(in[0], element); }).getResult(0);
+    return createElementwise(
+               rewriter, loc,
+               cast<RankedTensorType>(tensor.getType()).clone(element), tensor,
+               [&](OpBuilder &b, ValueRange in) {
+                 return ScalarBuilder(loc, b).convert(in[0], element);
+               })
+        .getResult(0);
   };
   SmallVector<OpOperand *> sources = getSources(op, term);
   SmallVector<Indexed> inputs;
   for (OpOperand *source : sources)
     inputs.push_back({source->get(), op.getMatchingIndexingMap(source)});
   Value sums = createGeneric(
-      rewriter, loc, inputs, {convert(op.getDpsInits().front(), word), op.getIndexingMapsArray().back()},
+      rewriter, loc, inputs,
+      {convert(op.getDpsInits().front(), word),
+       op.getIndexingMapsArray().back()},
       [&](OpBuilder &nested, ValueRange in) {
         ScalarBuilder b(loc, nested);
-        return b.apply<arith::AddIOp>(in.back(), b.convert(recompute(b, op, term, sources, in), word));
-      }, op.getStaticLoopRanges());
+        return b.apply<arith::AddIOp>(
+            in.back(), b.convert(recompute(b, op, term, sources, in), word));
+      },
+      op.getStaticLoopRanges());
   rewriter.replaceOp(op, convert(sums, term.getType()));
   return {sums.getDefiningOp<GenericOp>()};
 }
@@ -477,23 +488,41 @@ static Indexed buildSum(RewriterBase &rewriter, GenericOp op, Value factor) {
   return {sum, map};
 }
 
+/// Returns the number of terms in each sum of `op`, as a tensor of rank 0.
+static Indexed countTerms(RewriterBase &rewriter, GenericOp op, Type element) {
+  AffineMap output = op.getIndexingMapsArray().back();
+  int64_t count = 1;
+  for (auto [loop, extent] : llvm::enumerate(op.getStaticLoopRanges()))
+    count *= output.isFunctionOfDim(loop) ? 1 : extent;
+  return {arith::ConstantOp::create(
+              rewriter, op.getLoc(),
+              DenseElementsAttr::get(RankedTensorType::get({}, element),
+                                     Attribute(getWordAttr(element, count)))),
+          AffineMap::get(op.getNumLoops(), 0, op.getContext())};
+}
+
 Reductions rvp::splitZeroPoint(RewriterBase &rewriter, GenericOp op) {
   Value term = getTerm(op);
-  auto product = term ? term.getDefiningOp<arith::MulIOp>() : nullptr;
   AffineMap output = op.getIndexingMapsArray().back();
-  if (!product || !product->hasOneUse() || !output.isProjectedPermutation())
+  if (!term || !term.hasOneUse() || !output.isProjectedPermutation())
     return {};
+  auto product = term.getDefiningOp<arith::MulIOp>();
+  // A term that is no product is its own one factor.
+  auto getFactor = [&](GenericOp of, unsigned side) -> OpOperand & {
+    return product ? getTerm(of).getDefiningOp()->getOpOperand(side)
+                   : *getTerm(of).use_begin();
+  };
   auto isPerOutput = [&](OpOperand *source) {
     return llvm::all_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
       return output.isFunctionOfDim(loop) ||
              !op.getMatchingIndexingMap(source).isFunctionOfDim(loop);
     });
   };
-  for (unsigned side : {0, 1}) {
-    Operation *offset = product->getOperand(side).getDefiningOp();
-    Value other = product->getOperand(1 - side);
+  for (unsigned side : llvm::seq(product ? 2U : 1U)) {
+    Operation *offset = getFactor(op, side).get().getDefiningOp();
+    Value other = product ? product->getOperand(1 - side) : Value();
     if (!isa_and_present<arith::SubIOp, arith::AddIOp>(offset) ||
-        other.getDefiningOp() == offset)
+        other == offset->getResult(0))
       continue;
     Value plain = offset->getOperand(0), zero = offset->getOperand(1);
     SmallVector<OpOperand *> sources = getSources(op, zero);
@@ -504,11 +533,11 @@ Reductions rvp::splitZeroPoint(RewriterBase &rewriter, GenericOp op) {
 
     rewriter.setInsertionPoint(op);
     Location loc = op.getLoc();
-    Indexed sum = buildSum(rewriter, op, other);
+    Indexed sum = other ? buildSum(rewriter, op, other)
+                        : countTerms(rewriter, op, term.getType());
     auto rest = cast<GenericOp>(rewriter.clone(*op));
-    auto copy = getTerm(rest).getDefiningOp<arith::MulIOp>();
-    copy->setOperand(side,
-                     copy->getOperand(side).getDefiningOp()->getOperand(0));
+    OpOperand &factor = getFactor(rest, side);
+    factor.set(factor.get().getDefiningOp()->getOperand(0));
 
     AffineMap loops = inverseAndBroadcastProjectedPermutation(output);
     AffineMap each = rewriter.getMultiDimIdentityMap(output.getNumResults());

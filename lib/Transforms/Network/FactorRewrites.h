@@ -33,7 +33,8 @@ Reductions outlineFactor(mlir::RewriterBase &rewriter,
 /// into nothing narrower.
 Reductions widenSum(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 
-/// sum((a - z) * b)  =>  sum(a * b) - z * sum(b), for a run-time `z`.
+/// sum((a - z) * b)  =>  sum(a * b) - z * sum(b), for a run-time `z`. The
+/// factor `b` may be missing.
 Reductions splitZeroPoint(mlir::RewriterBase &rewriter,
                           mlir::linalg::GenericOp op);
 

@@ -155,7 +155,8 @@ static bool isPlainDot(linalg::GenericOp op, const ContractionMatch &match) {
     return false;
   const Factor &lhs = match.input, &rhs = *match.filter;
   auto type = cast<ShapedType>(lhs.operand->get().getType());
-  bool hasWholeRows = op.getNumParallelLoops() == 0 ||
+  bool hasWholeRows =
+      op.getNumParallelLoops() == 0 ||
       (op.getIteratorTypesArray().back() == utils::IteratorType::reduction &&
        type.getShape().back() * type.getElementTypeBitWidth() % 64 == 0);
   return type == rhs.operand->get().getType() && !lhs.zeroPoint &&
@@ -169,6 +170,12 @@ static bool isPlainDot(linalg::GenericOp op, const ContractionMatch &match) {
 
 /// Whether `op` is left for `rvp-fold-constants`.
 static bool isConstant(linalg::GenericOp op) {
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op.getRegion(), captured);
+  if (!llvm::all_of(captured, [](Value value) {
+        return matchPattern(value, m_Constant());
+      }))
+    return false;
   return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
     return !op.payloadUsesValueFromOperand(&operand) ||
            ConstantReader::get(operand.get());
@@ -202,7 +209,8 @@ static void formContraction(RewriterBase &rewriter, linalg::GenericOp generic) {
   }
   if (!match) {
     if (reduces && !retry(splitZeroPoint(rewriter, generic)) &&
-        !retry(outlineFactor(rewriter, generic)) && !retry(widenSum(rewriter, generic)))
+        !retry(outlineFactor(rewriter, generic)) &&
+        !retry(widenSum(rewriter, generic)))
       decline(reason);
     return;
   }

@@ -74,7 +74,9 @@ static LogicalResult simplifyClamp(Op op, PatternRewriter &rewriter) {
   ScalarBuilder b(op, rewriter.getListener());
   auto [min, max] = clamp.bounds;
   auto narrowing = clamp.input.template getDefiningOp<arith::TruncIOp>();
-  if (clamp.bounds.contains(getRange(clamp.input)))
+  if (Interval range = getRange(op); range.min == range.max)
+    rewriter.replaceOp(op, b.constant(op.getType(), range.min));
+  else if (clamp.bounds.contains(getRange(clamp.input)))
     rewriter.replaceOp(op, clamp.input);
   else if (narrowing && narrowing->hasOneUse() &&
            narrowing.getIn().getType().isInteger(32) &&

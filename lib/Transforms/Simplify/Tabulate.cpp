@@ -178,8 +178,10 @@ static DenseMap<Value, Key> findKeys(Block &body) {
 /// Returns a cheaper way to compute `value` from `key`, or null.
 static Value rewrite(Value value, Key key, linalg::GenericOp generic,
                      double instructionsPerByte) {
-  double cost =
-      estimateExclusiveCost(value, key.value, getCodegenOptions(generic));
+  // A table that pays without P is kept with it, or P would be the slower.
+  CodegenOptions scalar = getCodegenOptions(generic);
+  scalar.packed = false;
+  double cost = estimateExclusiveCost(value, key.value, scalar);
   std::optional<Evaluator> code = Evaluator::compile(key.value, value);
   if (cost < 2 || !code)
     return nullptr;
