@@ -54,7 +54,8 @@ static std::optional<Interval> boundScaled(Interval value, Interval multiplier,
       if (llvm::MulOverflow(a, b, product) || !llvm::isInt<63>(product))
         return std::nullopt;
       for (int64_t amount : {shift.min, shift.max})
-        range = join(range, {product >> amount, (product >> amount) + 1});
+        range = join(range,
+                     {product >> amount, (product >> amount) + (product != 0)});
     }
   }
   return range;
@@ -179,6 +180,14 @@ std::optional<ConstantIntRanges> IntegerRanges::infer(Value value) {
     return convert(Interval{0, operand(0).getMagnitude()});
   if (isa<RequantizeOp>(op))
     return convert(boundScaled(operand(0), operand(1), operand(2)));
+  if (isa<MulQOp, MulHOp>(op) && width == 32) {
+    int64_t shift = isa<MulQOp>(op) ? 31 : 32;
+    return convert(boundScaled(operand(0), operand(1), {shift, shift}));
+  }
+  if (auto shift = dyn_cast<RoundingShiftOp>(op)) {
+    int64_t amount = shift.getAmount();
+    return convert(boundScaled(operand(0), {1, 1}, {amount, amount}));
+  }
   if (isa<arith::MulSIExtendedOp>(op) && value == op->getResult(1))
     return convert(boundScaled(operand(0), operand(1), {width, width}));
 

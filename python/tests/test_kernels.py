@@ -169,7 +169,9 @@ MODELS = {
         45000,
     ),
     "three axes, depthwise": (
-        filtered("linalg.depthwise_conv_3d_ndhwc_dhwc", (1, 5, 8, 8, 4), (3, 3, 3, 4), (1, 3, 6, 6, 4)),
+        filtered(
+            "linalg.depthwise_conv_3d_ndhwc_dhwc", (1, 5, 8, 8, 4), (3, 3, 3, 4), (1, 3, 6, 6, 4)
+        ),
         20000,
     ),
     "halfword filter": (filtered("linalg.conv_1d", (287,), (32,), (256,), "i16"), 8500),
@@ -210,7 +212,11 @@ MODELS = {
     ),
     "neighbours": (
         generic(
-            ["tensor<8x64xi8>"] * 2, "tensor<8x61xi8>", "i, j", ["i, j + 1", "i, j + 2", "i, j"], AVERAGE
+            ["tensor<8x64xi8>"] * 2,
+            "tensor<8x61xi8>",
+            "i, j",
+            ["i, j + 1", "i, j + 2", "i, j"],
+            AVERAGE,
         ),
         2200,
     ),
@@ -254,3 +260,13 @@ def test_kernel(name):
         result = rvp.compile(model.encode(), march=march, flags=["--verify-each"]).run(*inputs)
         np.testing.assert_equal(result.outputs, expected)
         assert result.profile["total"]["instructions"] <= most, march
+
+
+@pytest.mark.parametrize("march", ["rv32imc_p0p9", "rv32imc_p0p20"])
+def test_one_step_of_a_depthwise_filter_takes_two_taps_a_dot(march):
+    model = filtered("linalg.depthwise_conv_1d_nwc_wc", (1, 21, 64), (21, 64), (1, 1, 64)).encode()
+    plain = rvp.compile(model, optimize="none")
+    inputs = plain.random_inputs()
+    result = rvp.compile(model, march=march).run(*inputs)
+    np.testing.assert_equal(result.outputs, plain.run(*inputs).outputs)
+    assert result.profile["total"]["instructions"] < 2 * 21 * 64

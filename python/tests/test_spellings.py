@@ -61,11 +61,13 @@ def binary(op, shape):
 
 
 STRIDED = "linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>}"
+DEPTHWISE = "linalg.depthwise_conv_2d_nhwc_hwc"
 KERNELS = {
     "matmul": contraction("linalg.matmul", (16, 32), (32, 24), (16, 24)),
     "dense": contraction("linalg.matmul", (16, 32), (32, 24), (16, 24), rescaled=True),
     "conv": contraction(STRIDED, (1, 13, 13, 4), (3, 3, 4, 8), (1, 6, 6, 8)),
     "nchw": contraction("linalg.conv_2d_nchw_fchw", (1, 4, 8, 8), (8, 4, 3, 3), (1, 8, 6, 6)),
+    "depthwise": contraction(DEPTHWISE, (1, 10, 10, 8), (3, 3, 8), (1, 8, 8, 8)),
     "fir": contraction("linalg.conv_1d", (79,), (16,), (64,)),
     "max": binary("linalg.max", (12, 40)),
 }
@@ -112,7 +114,14 @@ MATMUL, CONV, MAX = match("linalg.matmul"), match("linalg.conv_2d_nhwc_hwcf"), m
 IMG2COL = f"""%columns, %product = transform.structured.convert_conv2d_to_img2col %op
     : ({ANY}) -> ({ANY}, {ANY})\n"""
 PACK = f"%p = transform.structured.pack %op packed_sizes = [4, 8, 4] : ({ANY}) -> {ANY}\n"
+PAD = f"""%padded, %pads, %copy = transform.structured.pad %tiled
+    {{padding_values = [0 : i8, 0 : i8, 0 : i32], padding_dimensions = [0, 1, 2]}}
+    : ({ANY}) -> ({ANY}, {ANY}, {ANY})\n"""
+PARTS = f"%r:4 = transform.structured.{{}} : ({ANY}) -> ({', '.join([ANY] * 4)})\n"
+DECOMPOSE = f"%rows = transform.structured.decompose %tiled : ({ANY}) -> {ANY}\n"
 BUFFERIZE = ["--one-shot-bufferize=bufferize-function-boundaries", "--canonicalize", "--cse"]
+LOOPS = [*BUFFERIZE, "--convert-linalg-to-loops"]
+AFFINE = [*BUFFERIZE, "--convert-linalg-to-affine-loops"]
 OUT_PARAMS = [
     "--one-shot-bufferize=bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map",
@@ -157,15 +166,34 @@ SPELLINGS = {
     "buffers, tiled": ("matmul", MATMUL + tile([5, 8, 16]), BUFFERIZE, 1),
     "buffers, forall": ("matmul", MATMUL + forall("tile_sizes [4, 8]"), BUFFERIZE, 1),
     "buffers, vectorized": ("matmul", MATMUL + tile([4, 4, 8]) + vectorize(), BUFFERIZE, 1),
-    "scf loops": ("dense", "", [*BUFFERIZE, "--convert-linalg-to-loops"], 1),
+    "scf loops": ("dense", "", LOOPS, 1),
     "parallel loops": ("matmul", "", [*BUFFERIZE, "--convert-linalg-to-parallel-loops"], 1),
-    "affine loops": ("conv", "", [*BUFFERIZE, "--convert-linalg-to-affine-loops"], 1),
+    "affine loops": ("conv", "", AFFINE, 1),
+    "tiled loops": ("matmul", MATMUL + tile([4, 8, 16]), LOOPS, 1),
+    "tiled loops, uneven": ("matmul", MATMUL + tile([5, 8, 16]), LOOPS, 1.7),
+    "affine tiles": ("matmul", "", [*AFFINE, "--affine-loop-tile=tile-size=8"], 1),
+    "affine tiles, uneven": ("matmul", "", [*AFFINE, "--affine-loop-tile=tile-size=5"], 2.8),
+    "affine fusion": ("dense", "", [*AFFINE, "--affine-loop-fusion", "--affine-scalrep"], 1),
+    "padded": ("matmul", MATMUL + tile([5, 7, 9]) + PAD, [], 2.1),
+    "split sum": ("matmul", MATMUL + PARTS.format("split_reduction %op {split_factor = 4}"), [], 1),
+    "partial sums": (
+        "matmul",
+        MATMUL + PARTS.format("tile_reduction_using_for %op by tile_sizes = [0, 0, 8]"),
+        [],
+        1,
+    ),
+    "depthwise, vectorized": (
+        "depthwise",
+        match(DEPTHWISE) + tile([0, 1, 4, 8, 1, 0]) + DECOMPOSE + vectorize(),
+        [],
+        2,
+    ),
     "conv, uneven": ("conv", CONV + tile([0, 4, 5, 3, 0, 0, 0]), [], 1),
     "conv, by taps": ("conv", CONV + tile([0, 1, 0, 0, 1, 1, 2]), [], 1),
     "img2col": ("conv", CONV + IMG2COL, [], 1.1),
     "img2col, nchw": ("nchw", match("linalg.conv_2d_nchw_fchw") + IMG2COL, [], 1.1),
     "fir, tiled": ("fir", match("linalg.conv_1d") + tile([10, 4]), [], 1),
-    "fir, loops": ("fir", "", [*BUFFERIZE, "--convert-linalg-to-loops"], 1),
+    "fir, loops": ("fir", "", LOOPS, 1),
     "wide vectors": ("max", MAX + tile([2, 20]) + vectorize(), [], 1),
     "masked vectors": ("max", MAX + tile([0, 16]) + masked([12, 16]), [], 1.5),
     "affine vectors": (

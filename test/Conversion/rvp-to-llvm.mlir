@@ -14,10 +14,12 @@ func.func @mixed_dot(%acc: vector<1xi32>, %a: vector<4xi8>, %b: vector<4xi8>) ->
 }
 
 // P 0.9's halfword dot saturates, so it serves only sums that are known to fit.
+// Others subtract the negative of the products.
 // CHECK-LABEL: @halfwords
 // CHECK-NEXT: llvm.inline_asm {{.*}}"=r,r,r,0"
-// OLD-COUNT-2: llvm.inline_asm {{.*}}"=r,r,r"
-// OLD-COUNT-2: llvm.add
+// OLD-NEXT: %[[ZERO:.*]] = llvm.mlir.constant(0 : i32)
+// OLD-NEXT: %[[NEGATIVE:.*]] = llvm.inline_asm {{.*}}"=r,r,r,0" %arg1, %arg1, %[[ZERO]]
+// OLD-NEXT: llvm.sub %0, %[[NEGATIVE]]
 // DRAFT-NEXT: llvm.inline_asm {{.*}}"=r,r,r,0"
 // CHECK-NEXT: return
 func.func @halfwords(%acc: vector<1xi32>, %a: vector<2xi16>) -> vector<1xi32> {

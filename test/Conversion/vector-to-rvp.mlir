@@ -47,18 +47,18 @@ func.func @lanes(%a: vector<8xi8>, %b: vector<8xi8>) -> vector<8xi8> {
 }
 
 // CHECK-LABEL: @words
-// CHECK: %[[SUM:.*]] = rvp.mul_add %arg0, %arg0, %arg1
+// CHECK: %[[SUM:.*]] = rvp.mul_add %arg2, %arg0, %arg1
 // CHECK: rvp.clip %[[SUM]], 7
 // CHECK: rvp.clip unsigned %[[SUM]], 7
 // CHECK: arith.maxsi
 // CHECK: arith.minsi
-func.func @words(%a: i32, %b: i32) -> (i32, i32, i32) {
+func.func @words(%a: i32, %b: i32, %c: i32) -> (i32, i32, i32) {
   %c-128 = arith.constant -128 : i32
   %c-127 = arith.constant -127 : i32
   %c0 = arith.constant 0 : i32
   %c127 = arith.constant 127 : i32
   %product = arith.muli %a, %b : i32
-  %sum = arith.addi %product, %a : i32
+  %sum = arith.addi %product, %c : i32
   %0 = arith.maxsi %sum, %c-128 : i32
   %signed = arith.minsi %0, %c127 : i32
   %1 = arith.minsi %c127, %sum : i32
@@ -66,4 +66,13 @@ func.func @words(%a: i32, %b: i32) -> (i32, i32, i32) {
   %2 = arith.maxsi %sum, %c-127 : i32
   %other = arith.minsi %2, %c127 : i32
   return %signed, %unsigned, %other : i32, i32, i32
+}
+
+// The instruction overwrites its addend, so this one would need a copy.
+// CHECK-LABEL: @live_addend
+// CHECK-NOT: rvp.mul_add
+func.func @live_addend(%a: i32, %b: i32) -> i32 {
+  %product = arith.muli %a, %b : i32
+  %sum = arith.addi %product, %a : i32
+  return %sum : i32
 }

@@ -43,7 +43,8 @@ private:
   /// Where groups lie side by side, a word holds one tap of each, and the
   /// halves of two words hold two.
   bool pairsTaps() const {
-    return arithmetic.elements * arithmetic.lanes == 4 &&
+    return arithmetic.storesWeights &&
+           arithmetic.elements * arithmetic.lanes == 4 &&
            problem.inputBytes == 1 && problem.groups > 1 &&
            problem.inputStrides[kGroup] == 1 && problem.depth > 1;
   }
@@ -103,10 +104,9 @@ Proposer::getChannelTiles(int64_t most) const {
   for (int64_t registers :
        getSizes(divideCeilSigned(problem.channels, lanes), most))
     tiles.push_back({1, std::min(registers * lanes, problem.channels)});
-  for (int64_t groups : {2, 4, 8})
+  for (int64_t groups : {2, 4})
     if (groups <= problem.groups && groups * problem.channels <= most * lanes &&
-        (groups == 8 ? pairsTaps()
-                     : groups == lanes || getPeriod(kGroup, groups / 2) > 1))
+        (groups == lanes || getPeriod(kGroup, groups / 2) > 1))
       tiles.push_back({groups, problem.channels});
   return tiles;
 }

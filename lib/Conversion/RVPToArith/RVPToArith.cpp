@@ -169,6 +169,8 @@ struct RVPToArith : rvp::impl::RVPToArithBase<RVPToArith> {
     // Vectors in a block stay together or not at all.
     DenseSet<Block *> scalarBlocks;
     getOperation().walk([&](Operation *op) {
+      if (isa<func::ReturnOp>(op))
+        return;
       if (usesVectors(op) && !staysInRegisters(op, options))
         scalarBlocks.insert(op->getBlock());
       if (usesVectors(op) || isRegisterOp(op))

@@ -20,6 +20,7 @@ rvp_add_library(RVPLegalizeTransforms USES_MLIR
   TileLoop.cpp
   TosaOps.cpp
   Transfers.cpp
+  Unpad.cpp
   Untile.cpp
 
   LINK RVPConversion RVPTransformUtils)

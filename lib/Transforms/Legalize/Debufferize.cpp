@@ -7,6 +7,7 @@
 
 #include "PrepareEntry.h"
 
+#include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -72,6 +73,9 @@ private:
   void convertVectorAccess(Operation *op, Value buffer, ValueRange indices,
                            Value mask, Value other);
 
+  /// Returns where an element of `buffer` is, before any subviews.
+  std::pair<Value, SmallVector<Value>> locate(Value buffer,
+                                              SmallVector<Value> indices);
   /// Returns the tensor that `buffer` holds.
   Value peek(Value buffer);
   /// The same, for an op that computes with its elements.
@@ -91,6 +95,20 @@ private:
   SmallVector<Operation *> dead;
 };
 } // namespace
+
+std::pair<Value, SmallVector<Value>>
+Debufferizer::locate(Value buffer, SmallVector<Value> indices) {
+  IRRewriter rewriter(b);
+  while (auto view = buffer.getDefiningOp<memref::SubViewOp>()) {
+    SmallVector<Value> outer;
+    affine::resolveIndicesIntoOpWithOffsetsAndStrides(
+        rewriter, b.getLoc(), view.getMixedOffsets(), view.getMixedStrides(),
+        view.getDroppedDims(), ValueRange(indices), outer);
+    indices = std::move(outer);
+    buffer = view.getSource();
+  }
+  return {buffer, indices};
+}
 
 Value Debufferizer::peek(Value buffer) {
   Operation *view = buffer.getDefiningOp();
@@ -270,14 +288,13 @@ std::string Debufferizer::convert(Operation *op) {
                                               dim.getIndex()));
       })
       .Case([&](memref::LoadOp load) {
-        replace(tensor::ExtractOp::create(b, read(load.getMemRef()),
-                                          load.getIndices()));
+        auto [buffer, indices] = locate(load.getMemRef(), load.getIndices());
+        replace(tensor::ExtractOp::create(b, read(buffer), indices));
       })
       .Case([&](memref::StoreOp store) {
-        write(store.getMemRef(),
-              tensor::InsertOp::create(b, store.getValue(),
-                                       peek(store.getMemRef()),
-                                       store.getIndices()));
+        auto [buffer, indices] = locate(store.getMemRef(), store.getIndices());
+        write(buffer, tensor::InsertOp::create(b, store.getValue(),
+                                               peek(buffer), indices));
       })
       .Case([&](vector::TransferReadOp load) {
         Value tensor = read(load.getBase());

@@ -89,7 +89,9 @@ private:
   Value buildElementwise(Operation *op);
   Value buildMovement(Operation *op);
   Value buildMask(VectorType type, ArrayRef<OpFoldResult> sizes);
+  Value buildGather(vector::GatherOp op);
   Value buildRegisterOp(Operation *op);
+  void convertDeinterleave(vector::DeinterleaveOp op);
   /// Combines into `init` the product of `inputs`, wherever `mask` is set.
   Value reduce(SmallVector<Indexed> inputs, Indexed init, CombiningKind kind,
                Value mask);
@@ -253,6 +255,48 @@ Value Devectorizer::buildMask(VectorType type, ArrayRef<OpFoldResult> sizes) {
   return createElementwise(b, loc, getTensorType(type), {}, body).getResult(0);
 }
 
+Value Devectorizer::buildGather(vector::GatherOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getBase().getType());
+  if (!type || !type.hasStaticShape())
+    return nullptr;
+  // A lane's offset may run on into later rows.
+  Location loc = b.getLoc();
+  Value flat = createReshape(b, loc, op.getBase(), type.getNumElements());
+  Value start = arith::ConstantIndexOp::create(b, 0);
+  for (auto [index, size] : llvm::zip_equal(op.getOffsets(), type.getShape()))
+    start = b.createOrFold<arith::AddIOp>(
+        b.createOrFold<arith::MulIOp>(start,
+                                      arith::ConstantIndexOp::create(b, size)),
+        index);
+  auto body = [&](OpBuilder &nested, ValueRange in) -> Value {
+    Value offset =
+        getValueOrCreateCastToIndexLike(nested, loc, start.getType(), in[0]);
+    Value element = tensor::ExtractOp::create(
+        nested, loc, flat,
+        nested.createOrFold<arith::AddIOp>(loc, offset, start));
+    return arith::SelectOp::create(nested, loc, in[1], element, in[2]);
+  };
+  return createElementwise(
+             b, loc, getTensorType(op.getType()),
+             {get(op.getIndices()), get(op.getMask()), get(op.getPassThru())},
+             body)
+      .getResult(0);
+}
+
+void Devectorizer::convertDeinterleave(vector::DeinterleaveOp op) {
+  Value source = get(op.getSource());
+  ArrayRef<int64_t> shape = op.getResultVectorType().getShape();
+  SmallVector<int64_t> offsets(shape.size(), 0), strides(shape.size(), 1);
+  strides.back() = 2;
+  for (OpResult half : op->getResults()) {
+    offsets.back() = half.getResultNumber();
+    standIn(half, tensor::ExtractSliceOp::create(b, source, getIndices(offsets),
+                                                 getIndices(shape),
+                                                 getIndices(strides)));
+  }
+  op.erase();
+}
+
 Value Devectorizer::buildMovement(Operation *op) {
   Location loc = op->getLoc();
   RankedTensorType type = getTensorType(op->getResult(0).getType());
@@ -289,6 +333,9 @@ Value Devectorizer::buildMovement(Operation *op) {
       })
       .Case([&](vector::BroadcastOp broadcast) {
         Value source = get(broadcast.getSource());
+        if (!getShapeOf(source).empty() &&
+            computeProduct(getShapeOf(source)) == type.getNumElements())
+          return createReshape(b, loc, source, shape);
         SmallVector<AffineExpr> results;
         for (auto [i, size] : llvm::enumerate(getShapeOf(source))) {
           int64_t dim = rank - int64_t(getShapeOf(source).size() - i);
@@ -336,6 +383,17 @@ Value Devectorizer::buildMovement(Operation *op) {
               lanes, ArrayRef(all).slice(std::max<int64_t>(i, 0) * row, row));
         return join(shuffle.getType(), lanes);
       })
+      .Case([&](vector::InterleaveOp pairs) {
+        SmallVector<int64_t> column(getShapeOf(pairs.getLhs()));
+        column.push_back(1);
+        SmallVector<Value> sides;
+        for (Value side : pairs.getOperands())
+          sides.push_back(createReshape(b, loc, get(side), column));
+        return createReshape(
+            b, loc, tensor::ConcatOp::create(b, column.size() - 1, sides),
+            shape);
+      })
+      .Case([&](vector::GatherOp gather) { return buildGather(gather); })
       .Case([&](vector::StepOp) {
         return arith::ConstantOp::create(
             b, b.getIndexTensorAttr(llvm::to_vector(llvm::seq(shape[0]))));
@@ -441,6 +499,8 @@ void Devectorizer::convert(Operation *op) {
     op->replaceAllUsesWith(split(lanes.getSource()));
     return op->erase();
   }
+  if (auto halves = dyn_cast<vector::DeinterleaveOp>(op))
+    return convertDeinterleave(halves);
   Value tensor = op->getNumResults() == 1 ? build(op, nullptr) : Value();
   if (!tensor)
     return;
@@ -491,7 +551,8 @@ bool rvp::devectorize(func::FuncOp function) {
   for (Operation *op : ops) {
     if (isRegisterOp(op))
       withRegisters.insert(groups.getLeaderValue(op));
-    if (isCarrier(op) || isa<VectorTransferOpInterface, vector::MaskOp>(op))
+    if (isCarrier(op) ||
+        isa<VectorTransferOpInterface, vector::MaskOp, vector::GatherOp>(op))
       withMemory.insert(groups.getLeaderValue(op));
   }
   llvm::erase_if(ops, [&](Operation *op) {

@@ -22,6 +22,8 @@ mlir::LogicalResult debufferize(mlir::func::FuncOp function,
                                 Refusals &refusals);
 /// Returns whether there were vectors to replace.
 bool devectorize(mlir::func::FuncOp function);
+/// Adds patterns that cut ops on padded tiles down to the elements that count.
+void populateUnpadPatterns(mlir::RewritePatternSet &patterns);
 /// Untiles all loops that allow it, but for those at the locations `kept`, and
 /// gives the tiles of the others fixed sizes.
 void raiseLoops(mlir::func::FuncOp function,

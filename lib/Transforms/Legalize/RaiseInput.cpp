@@ -12,6 +12,8 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "rvp/Analysis/IntegerRanges.h"
+#include "rvp/Analysis/OpCost.h"
 #include "rvp/Dialect/RVP/Layers.h"
 #include "rvp/Transforms/Legalize/Patterns.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
@@ -21,6 +23,8 @@ using namespace rvp;
 
 /// Each loop that is peeled doubles the code in it.
 constexpr int kMaxPeeledLevels = 6;
+/// Sums of two such indices fit in the narrowest index.
+constexpr unsigned kMaxIndexBits = 30;
 
 /// Whether `root` or an op in it has a value of a type that `matches`.
 static bool holds(Operation *root, function_ref<bool(Type)> matches) {
@@ -150,49 +154,74 @@ static bool hasShortVectors(scf::ForOp loop) {
       .wasInterrupted();
 }
 
-static bool isPrefix(tensor::ExtractSliceOp op) {
-  return op->getNumOperands() == 1 && op.hasUnitStride() &&
-         op.hasZeroOffset() &&
-         op.getType().getRank() == op.getSourceType().getRank();
+/// Returns `c` if `end` is `start + c`.
+static std::optional<int64_t> getDistance(Value start, Value end) {
+  auto sum = end.getDefiningOp<arith::AddIOp>();
+  return sum && sum.getLhs() == start ? getConstantIntValue(sum.getRhs())
+                                      : std::nullopt;
 }
 
-/// These two take the lanes that a mask leaves back to the read that has them.
-static LogicalResult sliceBeforePad(tensor::ExtractSliceOp op,
-                                    PatternRewriter &rewriter) {
-  auto pad = op.getSource().getDefiningOp<tensor::PadOp>();
-  if (!pad || !isPrefix(op) ||
-      !llvm::all_of(pad.getMixedLowPad(), isZeroInteger) ||
-      !llvm::all_of_zip(op.getType().getShape(), pad.getSourceType().getShape(),
-                        std::less_equal<>()))
-    return rewriter.notifyMatchFailure(op, "it needs the padding");
-  rewriter.modifyOpInPlace(op,
-                           [&] { op.getSourceMutable().set(pad.getSource()); });
-  return success();
+/// for %i = %t to min(%t + 8, 20)  =>  for %j = 0 to min(8, 20 - %t)
+///
+/// Tiling by affine leaves the first form, and by linalg the second.
+static void startAtZero(RewriterBase &rewriter, scf::ForOp loop) {
+  Value start = loop.getLowerBound(), end = loop.getUpperBound();
+  if (!start.getType().isIndex() || loop.getUnsignedCmp() ||
+      !IntegerRanges().get(start).fits(kMaxIndexBits))
+    return;
+  std::optional<int64_t> limit;
+  if (auto least = end.getDefiningOp<arith::MinSIOp>()) {
+    limit = getConstantIntValue(least.getRhs());
+    end = limit ? least.getLhs() : end;
+  }
+  std::optional<int64_t> size = getDistance(start, end);
+  if (!size || !llvm::isIntN(kMaxIndexBits, *size) ||
+      !llvm::isIntN(kMaxIndexBits, limit.value_or(0)))
+    return;
+
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  SmallVector<AffineExpr> ends{b.getAffineConstantExpr(*size)};
+  if (limit)
+    ends.push_back(*limit - b.getAffineDimExpr(0));
+  loop.setUpperBound(b.createOrFold<affine::AffineMinOp>(
+      AffineMap::get(1, 0, ends, b.getContext()), start));
+  loop.setLowerBound(arith::ConstantIndexOp::create(b, 0));
+  b.setInsertionPointToStart(loop.getBody());
+  auto index = arith::AddIOp::create(b, start, loop.getInductionVar());
+  rewriter.replaceAllUsesExcept(loop.getInductionVar(), index, index);
 }
 
-static LogicalResult sliceBeforeElementwise(tensor::ExtractSliceOp op,
-                                            PatternRewriter &rewriter) {
-  auto producer = op.getSource().getDefiningOp<linalg::GenericOp>();
-  if (!isElementwise(producer) || !isPrefix(op) || !producer->hasOneUse() ||
-      producer->getBlock() != op->getBlock() ||
-      !llvm::all_of(producer.getIndexingMapsArray(),
-                    [](AffineMap map) { return map.isProjectedPermutation(); }))
-    return rewriter.notifyMatchFailure(op,
-                                       "not the start of an elementwise op");
-  SmallVector<int64_t> loops =
-      inversePermutation(producer.getIndexingMapsArray().back())
-          .compose(op.getType().getShape());
-  ImplicitLocOpBuilder b(producer.getLoc(), rewriter);
-  SmallVector<Value> operands;
-  for (OpOperand &operand : producer->getOpOperands())
-    operands.push_back(
-        producer.isScalar(&operand)
-            ? operand.get()
-            : createPrefix(
-                  b, operand.get(),
-                  producer.getMatchingIndexingMap(&operand).compose(loops)));
-  rewriter.replaceOp(op, clone(rewriter, producer, op.getType(), operands));
-  return success();
+/// Whether a tile in `loop` has a size that changes from trip to trip.
+static bool hasUnevenTiles(scf::ForOp loop) {
+  return holds(loop, isDynamic) ||
+         llvm::any_of(collect<scf::ForOp>(loop), [&](scf::ForOp inner) {
+           auto size =
+               inner.getUpperBound().getDefiningOp<affine::AffineMinOp>();
+           return size && llvm::is_contained(size.getOperands(),
+                                             loop.getInductionVar());
+         });
+}
+
+/// A write of a tensor's only element needs nothing of the old one, so a loop
+/// that uses it as scratch need not carry it. Returns whether there is one.
+static bool forgetScratch(scf::ForOp loop) {
+  if (getTripCount(loop).value_or(0) == 0)
+    return false;
+  bool changed = false;
+  for (auto write : loop.getOps<tensor::InsertOp>()) {
+    RankedTensorType type = write.getDest().getType();
+    if (!type.hasStaticShape() || type.getNumElements() != 1 ||
+        !llvm::is_contained(loop.getRegionIterArgs(), write.getDest()) ||
+        !write.getDest().hasOneUse())
+      continue;
+    OpBuilder builder(loop);
+    Value empty =
+        tensor::EmptyOp::create(builder, write.getLoc(), type, ValueRange());
+    loop.getTiedLoopInit(cast<BlockArgument>(write.getDest()))->set(empty);
+    write.getDestMutable().set(empty);
+    changed = true;
+  }
+  return changed;
 }
 
 /// Replaces the scalar ops of `affine` and `ub` that later passes do not take.
@@ -244,7 +273,7 @@ LogicalResult rvp::raiseToTensors(func::FuncOp function, Refusals &refusals) {
   peelShortTiles(function, hasShortVectors);
   if (devectorize(function))
     applyPatterns(function, [](RewritePatternSet &patterns) {
-      patterns.add(sliceBeforePad).add(sliceBeforeElementwise);
+      populateUnpadPatterns(patterns);
       populateTileFusionPatterns(patterns);
     });
   return success();
@@ -252,25 +281,35 @@ LogicalResult rvp::raiseToTensors(func::FuncOp function, Refusals &refusals) {
 
 void rvp::raiseLoops(func::FuncOp function, const DenseSet<Location> &kept) {
   IRRewriter rewriter(function.getContext());
-  auto untileAll = [&] {
-    bool changed = false;
-    function.walk([&](scf::ForOp loop) {
-      if (!kept.contains(loop.getLoc()) &&
-          !loop->getParentOfType<linalg::LinalgOp>())
-        changed |= succeeded(untile(rewriter, loop));
-    });
-    if (changed)
-      canonicalize(function);
-    return changed;
+  auto isRaised = [&](scf::ForOp loop) {
+    return !kept.contains(loop.getLoc()) &&
+           !loop->getParentOfType<linalg::LinalgOp>();
   };
+  // What is left of an inner loop may need folding before the next can go.
+  auto untileAll = [&] {
+    for (bool changed = true; changed;) {
+      changed = false;
+      function.walk([&](scf::ForOp loop) {
+        if (isRaised(loop))
+          changed |= succeeded(untile(rewriter, loop)) || forgetScratch(loop);
+      });
+      if (changed)
+        canonicalize(function);
+    }
+  };
+  for (scf::ForOp loop : collect<scf::ForOp>(function))
+    if (isRaised(loop))
+      startAtZero(rewriter, loop);
   untileAll();
   bool hasShortTiles = false;
   peelShortTiles(function, [&](scf::ForOp loop) {
-    bool isShort = holds(loop, isDynamic);
+    bool isShort = hasUnevenTiles(loop);
     hasShortTiles |= isShort;
     return isShort;
   });
-  if (hasShortTiles)
+  if (hasShortTiles) {
+    applyPatterns(function, populateUnpadPatterns);
     untileAll();
+  }
   expandLeftovers(function);
 }

@@ -36,9 +36,8 @@ struct Box {
 };
 } // namespace
 
-/// Returns `tensor` with `value` after it, up to `shape`.
-static Value padTo(ImplicitLocOpBuilder &b, Value tensor, Value value,
-                   ArrayRef<int64_t> shape) {
+Value rvp::padTo(ImplicitLocOpBuilder &b, Value tensor, Value value,
+                 ArrayRef<int64_t> shape) {
   if (getShapeOf(tensor) == shape)
     return tensor;
   SmallVector<OpFoldResult> zeros(shape.size(), b.getIndexAttr(0)), high;

@@ -28,6 +28,10 @@ mlir::Value writeTransfer(mlir::ImplicitLocOpBuilder &builder,
                           mlir::vector::TransferWriteOp op, mlir::Value value,
                           mlir::Value mask);
 
+/// Returns `tensor` with `value` after it, up to `shape`.
+mlir::Value padTo(mlir::ImplicitLocOpBuilder &b, mlir::Value tensor,
+                  mlir::Value value, llvm::ArrayRef<int64_t> shape);
+
 } // namespace rvp
 
 #endif // RVP_LIB_TRANSFORMS_LEGALIZE_TRANSFERS_H

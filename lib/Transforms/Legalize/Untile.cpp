@@ -171,11 +171,13 @@ static void normalize(scf::ForOp loop) {
   apply([](RewritePatternSet &patterns) {
     linalg::populateLinalgNamedOpsGeneralizationPatterns(patterns);
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+    populateUnpadPatterns(patterns);
   });
   Boxer(loop).run();
   for (int round = 0; round < 2; ++round)
     apply([&](RewritePatternSet &patterns) {
       tensor::populateMergeConsecutiveInsertExtractSlicePatterns(patterns);
+      tensor::populateReassociativeReshapeFoldingPatterns(patterns);
       tensor::ExtractSliceOp::getCanonicalizationPatterns(patterns, context);
       tensor::InsertSliceOp::getCanonicalizationPatterns(patterns, context);
       linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);

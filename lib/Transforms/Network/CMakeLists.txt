@@ -4,6 +4,7 @@ rvp_add_library(RVPNetworkTransforms USES_MLIR
   ContractionLoops.cpp
   ContractionMatcher.cpp
   ContractionRewrites.cpp
+  ContractionSums.cpp
   DropChannels.cpp
   Edges.cpp
   EpilogueFusion.cpp

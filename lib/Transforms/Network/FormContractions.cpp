@@ -2,6 +2,7 @@
 
 #include "ContractionMatcher.h"
 #include "ContractionRewrites.h"
+#include "ContractionSums.h"
 #include "EpilogueFusion.h"
 #include "FactorRewrites.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -252,6 +253,8 @@ struct FormContractions : rvp::impl::FormContractionsBase<FormContractions> {
     IRRewriter rewriter(&getContext());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       // A rewrite erases no op that comes later.
+      for (auto generic : collect<linalg::GenericOp>(function))
+        mergePartialSums(rewriter, generic);
       for (auto generic : collect<linalg::GenericOp>(function))
         formContraction(rewriter, generic);
       // Pads and broadcasts that are now dead must not count as users.

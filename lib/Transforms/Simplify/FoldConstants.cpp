@@ -403,6 +403,12 @@ static LogicalResult foldViewOfFill(View op, PatternRewriter &rewriter) {
 
 static LogicalResult foldRequantize(RequantizeOp op,
                                     PatternRewriter &rewriter) {
+  // The rounding terms alone never reach a unit.
+  if (getConstantWord(op.getValue()) == 0) {
+    rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+        op, getWordAttr(op.getType(), 0));
+    return success();
+  }
   if (!llvm::all_of(op.getOperands(), [](Value operand) {
         return getConstantWord(operand).has_value();
       }))
@@ -413,12 +419,37 @@ static LogicalResult foldRequantize(RequantizeOp op,
   return success();
 }
 
+/// Upstream leaves this one to LLVM, which cannot fold the ops of P after it.
+static LogicalResult foldShiftOfZero(arith::ShLIOp op,
+                                     PatternRewriter &rewriter) {
+  if (getConstantWord(op.getLhs()) != 0)
+    return rewriter.notifyMatchFailure(op, "not of zero");
+  rewriter.replaceOp(op, op.getLhs());
+  return success();
+}
+
+/// A contraction whose epilogue ignores the sum is a fill.
+static LogicalResult foldUnusedSums(ConvOp op, PatternRewriter &rewriter) {
+  Value yielded = op.getEpilogue().front().getTerminator()->getOperand(0);
+  std::optional<int64_t> word = getConstantWord(yielded);
+  if (!word || op->getNumResults() != 1 ||
+      !op.getOutput().getDefiningOp<tensor::EmptyOp>())
+    return rewriter.notifyMatchFailure(op, "its results differ");
+  Value scalar = arith::ConstantOp::create(
+      rewriter, op.getLoc(), getWordAttr(yielded.getType(), *word));
+  rewriter.replaceOp(
+      op, createElementwise(rewriter, op.getLoc(),
+                            cast<RankedTensorType>(op->getResultTypes()[0]), {},
+                            [&](OpBuilder &, ValueRange) { return scalar; }));
+  return success();
+}
+
 namespace {
 struct FoldConstants : rvp::impl::FoldConstantsBase<FoldConstants> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add(foldGeneric).add(foldExtractSlice).add(foldPad);
-    patterns.add(foldRequantize);
+    patterns.add(foldRequantize).add(foldShiftOfZero).add(foldUnusedSums);
     patterns.add(foldConcat).add(inlineUniformInputs).add(simplifyInits);
     patterns.add(foldViewOfFill<tensor::CollapseShapeOp>)
         .add(foldViewOfFill<tensor::ExpandShapeOp>)

@@ -28,7 +28,7 @@ PIPELINE = """builtin.module(inline,
         tosa-to-linalg, tosa-to-tensor, tosa-to-arith{include-apply-rescale},
         convert-elementwise-to-linalg),
     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},
-    convert-linalg-to-loops,
+    convert-linalg-to-loops, convert-vector-to-scf,
     expand-strided-metadata, lower-affine, arith-expand, convert-scf-to-cf,
     convert-math-to-llvm, convert-math-to-libm, convert-vector-to-llvm,
     convert-to-llvm, reconcile-unrealized-casts)"""

@@ -51,7 +51,11 @@ func.func @max_pool() {
 
 // CHECK-LABEL: @maximum_along_a_row
 // CHECK:         arith.maxsi {{.*}} : vector<4xi8>
-// CHECK-COUNT-4: vector.extract
+// CHECK: vector.shuffle {{.*}} [2, 3, -1, -1]
+// CHECK-NEXT: arith.m
+// CHECK-NEXT: vector.shuffle {{.*}} [1, -1, -1, -1]
+// CHECK-NEXT: arith.m
+// CHECK-NEXT: vector.extract {{.*}}[0]
 func.func @maximum_along_a_row() {
   %x = memref.alloc() : memref<256xi8>
   %y = memref.alloc() : memref<i8>
@@ -121,7 +125,7 @@ func.func @gaps_are_kept() {
 
 // Nothing is known of where an argument lies.
 // CHECK-LABEL: @unknown_alignment
-// CHECK-SAME: reason = "its rows do not all start on a word boundary"
+// CHECK-SAME: reason = "its rows are not known to start on a word boundary"
 func.func @unknown_alignment(%x: !odd) {
   linalg.add ins(%x, %x : !odd, !odd) outs(%x : !odd)
   return

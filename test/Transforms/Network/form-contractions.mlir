@@ -76,8 +76,45 @@ func.func @words(%a: tensor<4x8xi32>, %b: tensor<8x2xi32>, %c: tensor<4x2xi32>) 
   return %0 : tensor<4x2xi32>
 }
 
-// CHECK-LABEL: @three_windows
+// CHECK-LABEL: @diagonal
 // CHECK: rvp.layer {{.*}}reason = "its loops are not those of a convolution or a matrix product"
+func.func @diagonal(%a: tensor<4x4xi8>, %c: tensor<i32>) -> tensor<i32> {
+  rvp.layer 0 "sum" "SUM"
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i, i)>, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
+      ins(%a : tensor<4x4xi8>) outs(%c : tensor<i32>) {
+  ^bb0(%x: i8, %acc: i32):
+    %wide = arith.extsi %x : i8 to i32
+    %sum = arith.addi %acc, %wide : i32
+    linalg.yield %sum : i32
+  } -> tensor<i32>
+  return %0 : tensor<i32>
+}
+
+// The sums of a split reduction are one contraction again.
+// CHECK-LABEL: @partial_sums
+// CHECK: rvp.conv {{.*}} sizes = array<i64: 1, 1, 1, 4, 1, 1, 1, 32>
+// CHECK-NOT: "reduction"
+// CHECK: return
+func.func @partial_sums(%a: tensor<4x32xi8>, %c: tensor<4xi32>) -> tensor<4xi32> {
+  %zero = arith.constant dense<0> : tensor<4x8xi32>
+  %steps = tensor.empty() : tensor<4xi8>
+  %parts = linalg.generic {
+      indexing_maps = [affine_map<(i, j, k) -> (i, j + k * 8)>, affine_map<(i, j, k) -> (k)>, affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %steps : tensor<4x32xi8>, tensor<4xi8>) outs(%zero : tensor<4x8xi32>) {
+  ^bb0(%x: i8, %step: i8, %acc: i32):
+    %wide = arith.extsi %x : i8 to i32
+    %sum = arith.addi %acc, %wide : i32
+    linalg.yield %sum : i32
+  } -> tensor<4x8xi32>
+  %0 = linalg.reduce { arith.addi } ins(%parts : tensor<4x8xi32>) outs(%c : tensor<4xi32>) dimensions = [1]
+  return %0 : tensor<4xi32>
+}
+
+// The taps of a third axis are copied side by side.
+// CHECK-LABEL: @three_windows
+// CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<3x4x4x2xi8>)
+// CHECK: rvp.conv
 func.func @three_windows(%a: tensor<4x4x4xi8>, %b: tensor<2x2x2xi8>, %c: tensor<3x3x3xi32>) -> tensor<3x3x3xi32> {
   rvp.layer 0 "sum" "SUM"
   %0 = linalg.conv_3d ins(%a, %b : tensor<4x4x4xi8>, tensor<2x2x2xi8>) outs(%c : tensor<3x3x3xi32>) -> tensor<3x3x3xi32>
