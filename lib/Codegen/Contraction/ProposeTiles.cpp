@@ -49,6 +49,7 @@ private:
            problem.inputStrides[kGroup] == 1 && problem.depth > 1;
   }
   RowWork getRowWork(int64_t columns, bool share) const;
+
   SmallVector<std::pair<int64_t, int64_t>> getChannelTiles(int64_t most) const;
   void addBlock(TilePlan plan, const RowWork &work);
   double chooseLoops(TilePlan &plan, double blockCost, double blocks) const;
@@ -224,6 +225,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
              (problem.weightUsers > 1 || problem.storage != Storage::Whole) -
              (arithmetic.cost > 1)) -
       accumulators * (problem.isWide ? 3 : 1) - 1;
+  // The first result is finished while all other sums still wait.
+  if (spare + 1 + (arithmetic.cost > 1) <
+      double(std::max(problem.registerStage.parameters.size(),
+                      problem.laneStage.parameters.size() +
+                          problem.epilogueRegisters)))
+    return;
   double weights = work.weights * (arithmetic.storesWeights ? sums : 1);
   double inputs = work.inputs * double(plan.groups);
   // Tap by tap, an input stays from the first tap that meets it to the last.
@@ -255,6 +262,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
     plan.order = DotOrder::ByFilterRow;
   } else if (liveInputs * blockRows <= spare) {
     plan.order = DotOrder::ByWeight;
+  } else if (problem.depth < arithmetic.elements && plan.blockRows == 1 &&
+             sums * double(plan.blockColumns * problem.columns.stride -
+                           arithmetic.elements) <=
+                 spare) {
+    // Along a long row, a weight serves only a few words of input.
+    plan.order = DotOrder::ByInput;
   } else {
     return;
   }
@@ -286,7 +299,8 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
                          double(plan.groups * plan.channels);
   double price = steps * (dots * wholePixels * wholeChannels +
                           inputLoads * wholePixels * channelTiles) +
-                 (accumulators * 5) * wholePixels * wholeChannels;
+                 accumulators * (fillsWords(problem, plan) ? 4 : 5) *
+                     wholePixels * wholeChannels;
   if (!isStationary)
     price += (steps * weights + 2 * sums) * pixelTiles * wholeChannels +
              kLoopCost * pixelTiles * channelTiles;
