@@ -40,6 +40,14 @@ private:
   int64_t getPeriod(Axis axis, int64_t step) const {
     return alignment / std::gcd(alignment, step * problem.inputStrides[axis]);
   }
+  /// Where groups lie side by side, a word holds one tap of each, and the
+  /// halves of two words hold two.
+  bool pairsTaps() const {
+    return arithmetic.storesWeights &&
+           arithmetic.elements * arithmetic.lanes == 4 &&
+           problem.inputBytes == 1 && problem.groups > 1 &&
+           problem.inputStrides[kGroup] == 1 && problem.depth > 1;
+  }
   RowWork getRowWork(int64_t columns, bool share) const;
 
   SmallVector<std::pair<int64_t, int64_t>> getChannelTiles(int64_t most) const;
@@ -322,8 +330,14 @@ std::vector<TilePlan> Proposer::propose(size_t count) {
       for (auto [groups, channels] : getChannelTiles(most / (columns * rows))) {
         plan.groups = groups;
         plan.channels = channels;
-        if (groups >= problem.groups || getPeriod(kGroup, groups) == 1)
-          addBlock(plan, plan.shareWeights ? shared : plain);
+        if (groups < problem.groups && getPeriod(kGroup, groups) != 1)
+          continue;
+        addBlock(plan, plan.shareWeights ? shared : plain);
+        if (pairsTaps() && !plan.shareWeights) {
+          TilePlan paired = plan;
+          paired.shareWeights = true;
+          addBlock(paired, {plain.dots / 2, plain.inputs, plain.weights / 2});
+        }
       }
     }
   }
