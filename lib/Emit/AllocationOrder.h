@@ -3,15 +3,15 @@
 #ifndef RVP_LIB_EMIT_ALLOCATIONORDER_H
 #define RVP_LIB_EMIT_ALLOCATIONORDER_H
 
-namespace llvm {
-class Pass;
-} // namespace llvm
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/LegacyPassManager.h"
 
 namespace rvp {
 
-/// Returns the analysis that tells LLVM's register allocator which value to
-/// take next. It must be added before the back end's own passes.
-llvm::Pass *createAllocationOrder();
+/// Adds the analyses that tell LLVM's register allocator which value to take
+/// next, and which to evict. They must come before the back end's own passes.
+void addAllocationOrder(llvm::legacy::PassManagerBase &passes,
+                        llvm::LLVMContext &context);
 
 } // namespace rvp
 

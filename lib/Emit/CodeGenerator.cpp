@@ -257,7 +257,7 @@ Expected<std::string> CodeGenerator::generate(Module &module,
   std::string errors;
   {
     TunedPassManager passes(module, calls);
-    passes.add(createAllocationOrder());
+    addAllocationOrder(passes, module.getContext());
     if (machine->addPassesToEmitFile(passes, os, nullptr, type))
       return createStringError("this LLVM cannot write code for " +
                                machine->getTargetTriple().str());

@@ -504,11 +504,11 @@ bool TileBuilder::accumulate(std::optional<int64_t> filterRow, Span depth,
 bool TileBuilder::flushInto(Nest &nest, std::vector<TileOp> *hoisted) {
   nest.children.emplace_back();
   // Pairs leave gaps between the registers in use.
-  bool hasPairs = plan.pairBiases && !plan.hasReductionLoop();
-  bool fits = cache.flush(
-      getTileRegisters(hasPairs ? 0 : cache.getNumPending(), nest.trips > 1) -
-          problem.reservedRegisters - plan.split - plan.spare,
-      nest.children.back().steps, hoisted);
+  bool fits =
+      cache.flush(getTileRegisters(plan.pairBiases ? 0 : cache.getNumPending(),
+                                   nest.trips > 1) -
+                      problem.reservedRegisters - plan.split - plan.spare,
+                  nest.children.back().steps, hoisted);
   program.numVariables =
       std::max(program.numVariables, cache.getNumVariables());
   return fits;

@@ -135,10 +135,18 @@ struct LowerAdvance : Lowering<LowerAdvance, AdvanceOp> {
     if (!op.getOrdered() || !llvm::isInt<31>(bytes) || getTarget().isHost)
       return addConstant(rewriter, loc, base, bytes);
 
+    // A pointer that stays in one register leaves no gap for others to fill.
+    bool isLastUse =
+        op.getBase().getParentBlock() == op->getBlock() &&
+        llvm::all_of(op.getBase().getUsers(), [&](Operation *user) {
+          return user == op || (user->getBlock() == op->getBlock() &&
+                                user->isBeforeInBlock(op));
+        });
     auto addImmediate = [&](Value value, int64_t immediate) {
       return buildInlineAsm(rewriter, loc, value.getType(),
                             llvm::formatv("addi $0, $1, {0}", immediate).str(),
-                            "=r,r", value, /*ordered=*/true);
+                            isLastUse ? "=r,0" : "=r,r", value,
+                            /*ordered=*/true);
     };
     int64_t first = std::clamp<int64_t>(bytes, -2048, 2047);
     if (first == bytes)

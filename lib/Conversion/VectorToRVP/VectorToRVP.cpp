@@ -8,6 +8,7 @@
 #include "rvp/Conversion/RegisterOps.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
+#include "rvp/Target/MachineModel.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_VECTORTORVP
@@ -172,6 +173,11 @@ struct SelectMulAdd : OpRewritePattern<arith::AddIOp> {
       return rewriter.notifyMatchFailure(op, "not a word");
     auto function = op->getParentOfType<func::FuncOp>();
     bool isInKernel = function && hasFlag(function, Flag::Kernel);
+    if (isInKernel &&
+        MachineModel::get(getCodegenOptions(op).target).dotBusy > 1 &&
+        llvm::any_of(*op->getBlock(),
+                     llvm::IsaPred<vector::ContractionOp, DotOp>))
+      return rewriter.notifyMatchFailure(op, "the dots keep the DSP unit busy");
     for (unsigned i : {1, 0}) {
       auto product = op->getOperand(i).getDefiningOp<arith::MulIOp>();
       Value acc = op->getOperand(1 - i);

@@ -10,6 +10,7 @@
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Kernel/Passes.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_SCHEDULE
@@ -46,8 +47,9 @@ static Value getHolder(Value value) {
 namespace {
 class BlockScheduler {
 public:
-  explicit BlockScheduler(const CodegenOptions &options)
-      : options(options), machine(MachineModel::get(options.target)) {}
+  BlockScheduler(const CodegenOptions &options, bool hasPairs)
+      : options(options), hasPairs(hasPairs),
+        machine(MachineModel::get(options.target)) {}
   void run(Block &block);
 
 private:
@@ -59,6 +61,8 @@ private:
   void reorder(ArrayRef<Operation *> ops);
 
   const CodegenOptions &options;
+  /// Pairs leave gaps between the registers in use.
+  bool hasPairs;
   MachineModel machine;
   DenseSet<Value> live;
   /// What a long block does not keep a register for.
@@ -68,10 +72,13 @@ private:
 struct Schedule : rvp::impl::ScheduleBase<Schedule> {
   void runOnOperation() override {
     CodegenOptions options = getCodegenOptions(getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (hasFlag(function, Flag::Kernel))
-        function.walk(
-            [&](Block *block) { BlockScheduler(options).run(*block); });
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!hasFlag(function, Flag::Kernel))
+        continue;
+      bool hasPairs = !collect<CopyPairOp>(function).empty();
+      function.walk(
+          [&](Block *block) { BlockScheduler(options, hasPairs).run(*block); });
+    }
   }
 };
 } // namespace
@@ -145,8 +152,7 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
 }
 
 void BlockScheduler::run(Block &block) {
-  if (block.getOperations().size() >= kLongBlock &&
-      block.getOps<CopyPairOp>().empty()) {
+  if (block.getOperations().size() >= kLongBlock && !hasPairs) {
     for (auto test : block.getOps<DiffersOp>())
       if (test.getRhs().getParentBlock() != &block && test.getRhs().hasOneUse())
         onStack.insert(test.getRhs());

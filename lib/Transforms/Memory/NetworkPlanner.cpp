@@ -18,7 +18,9 @@ using namespace rvp;
 
 /// With no budget, a percent more flash must save this many percent of the
 /// instructions.
-constexpr double kFlashElasticity = 0.135;
+constexpr double kFlashElasticity = 0.165;
+/// The rest of the firmware, which makes a small model's percent more bytes.
+constexpr int64_t kFirmwareBytes = 32 << 10;
 /// Where weights are nearly all of the flash, that would make code free.
 constexpr double kLeastFlashPrice = 0.2;
 /// At this price only bytes count, and time breaks the ties.
@@ -641,7 +643,7 @@ void NetworkPlanner::plan() {
 
   // The same on both paths, so that their ratio measures P alone.
   double work = 0;
-  auto bytes = double(otherFlash + (16 << 10));
+  auto bytes = double(otherFlash + kFirmwareBytes);
   int64_t channels = 0;
   for (const Contraction &contraction : contractions) {
     const ConvProblem &p = contraction.problem;
