@@ -1,19 +1,30 @@
 """Kernels as people write them give the values of plain loops, in few instructions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pytest
+from numpy.typing import DTypeLike
 
 import rvp
+from rvp.models.network import Network
 from test_spellings import constant, function, tensor, zeros
 
 RANDOM = np.random.default_rng(1)
 
 
-def weights(shape, dtype=np.int8, low=-128, high=128):
-    return constant("w", RANDOM.integers(low, high, shape).astype(dtype))
+def weights(shape: Sequence[int], dtype: DTypeLike = np.int8) -> str:
+    return constant("w", RANDOM.integers(-128, 128, shape).astype(dtype))
 
 
-def summed(op, inputs, result, operands=None, types=None, before=""):
+def summed(
+    op: str,
+    inputs: list[str],
+    result: str,
+    operands: str | None = None,
+    types: list[str] | None = None,
+    before: str = "",
+) -> str:
     """`op` accumulates into zeros. Its operands are the inputs, unless they are given."""
     operands = operands or ", ".join(f"%x{index}" for index in range(len(inputs)))
     body = f"""{before}
@@ -23,13 +34,17 @@ def summed(op, inputs, result, operands=None, types=None, before=""):
     return function(inputs, result, body)
 
 
-def filtered(op, x, w, y, element="i8"):
+def filtered(
+    op: str, x: Sequence[int], w: Sequence[int], y: Sequence[int], element: str = "i8"
+) -> str:
     x, dtype = tensor(x, element), f"int{element[1:]}"
     types = [x, tensor(w, element)]
     return summed(op, [x], tensor(y, "i32"), "%x0, %w", types, weights(w, dtype))
 
 
-def generic(inputs, result, loops, maps, body, start=0):
+def generic(
+    inputs: list[str], result: str, loops: str, maps: list[str], body: str, start: int = 0
+) -> str:
     """Loops that the last of `maps` lacks are reductions."""
     element = result[:-1].split("x")[-1].removeprefix("tensor<")
     kinds = ['"parallel"' if loop in maps[-1] else '"reduction"' for loop in loops.split(", ")]
@@ -46,7 +61,14 @@ def generic(inputs, result, loops, maps, body, start=0):
     return function(inputs, result, text)
 
 
-def pool(op, x, window, y, stride, element="i8"):
+def pool(
+    op: str,
+    x: Sequence[int],
+    window: Sequence[int],
+    y: Sequence[int],
+    stride: int,
+    element: str = "i8",
+) -> str:
     x, y = tensor(x, element), tensor(y, element)
     body = f"""%window = tensor.empty() : {tensor(window, element)}
         %init = arith.constant dense<-100> : {y}
@@ -55,7 +77,7 @@ def pool(op, x, window, y, stride, element="i8"):
     return function([x], y, body)
 
 
-def sad(bits):
+def sad(bits: int) -> str:
     return f"""%p = arith.extui %a0 : i8 to i{bits}
         %q = arith.extui %a1 : i8 to i{bits}
         %d = arith.subi %p, %q : i{bits}
@@ -251,7 +273,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_kernel(name):
+def test_kernel(name: str) -> None:
     model, most = MODELS[name]
     plain = rvp.compile(model.encode(), optimize="none")
     inputs = plain.random_inputs()
@@ -263,10 +285,23 @@ def test_kernel(name):
 
 
 @pytest.mark.parametrize("march", ["rv32imc_p0p9", "rv32imc_p0p20"])
-def test_one_step_of_a_depthwise_filter_takes_two_taps_a_dot(march):
+def test_one_step_of_a_depthwise_filter_takes_two_taps_a_dot(march: str) -> None:
     model = filtered("linalg.depthwise_conv_1d_nwc_wc", (1, 21, 64), (21, 64), (1, 1, 64)).encode()
     plain = rvp.compile(model, optimize="none")
     inputs = plain.random_inputs()
     result = rvp.compile(model, march=march).run(*inputs)
     np.testing.assert_equal(result.outputs, plain.run(*inputs).outputs)
     assert result.profile["total"]["instructions"] < 2 * 21 * 64
+
+
+@pytest.mark.parametrize("march", ["rv32imc_p0p9", "rv64imc_p0p20"])
+@pytest.mark.parametrize("shape", [(2, 5, 13), (3, 7, 6), (4, 4, 8), (6, 3, 7)])
+def test_a_broadcast_add_is_no_slower_packed(shape: tuple[int, int, int], march: str) -> None:
+    net = Network(0)
+    rows, _, channels = shape
+    model = net.finish(net.add(net.input(1, *shape), net.input(1, rows, 1, channels), "RELU6"))
+    packed, scalar = (rvp.compile(model, march=march, simd=simd) for simd in ("packed", "scalar"))
+    inputs = packed.random_inputs()
+    fast, slow = packed.run(*inputs), scalar.run(*inputs)
+    np.testing.assert_equal(fast.outputs, slow.outputs)
+    assert fast.profile["total"]["instructions"] <= slow.profile["total"]["instructions"]

@@ -2,22 +2,24 @@
 
 import os
 import random
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pytest
 
 import rvp
-from lane_bodies import extreme_pairs, program
+from lane_bodies import Bodies, Value, extreme_pairs, program
 
 MARCHES = ["rv32imc_p0p9", "rv64imc_p0p9", "rv32imc_p0p20", "rv64imc_p0p20"]
 PREDICATES = ["eq", "ne", *(sign + order for sign in "su" for order in ("lt", "le", "gt", "ge"))]
 
 
-def clamp_by_selects(x, low, high):
+def clamp_by_selects(x: Value, low: int, high: int) -> Value:
     return x.like(low).where(x.test("slt", low), x.like(high).where(x.test("sgt", high), x))
 
 
-def elementwise(bits):
+def elementwise(bits: int) -> Bodies:
     top, most = (1 << bits) - 1, (1 << (bits - 1)) - 1
     least = -most - 1
     bodies = {
@@ -67,7 +69,7 @@ def elementwise(bits):
     return bodies
 
 
-def sums(bits):
+def sums(bits: int) -> Bodies:
     bodies = {
         "dot": lambda a, b: a.s * b.s,
         "abs_sum": lambda a, b: abs(a.s).apply("minsi", (1 << (bits - 1)) - 1),
@@ -86,7 +88,9 @@ def sums(bits):
     return bodies
 
 
-def run(bodies, bits, is_sum=False, **options):
+def run(
+    bodies: Bodies, bits: int, is_sum: bool = False, **options: Any
+) -> tuple[dict[str, int], dict[str, Any]]:
     """Checks the values, and returns the counts and the statistics of each body."""
     pairs = extreme_pairs(bits)
     model, expected = program(bodies, bits, pairs, is_sum)
@@ -101,7 +105,7 @@ def run(bodies, bits, is_sum=False, **options):
 @pytest.mark.parametrize("march", MARCHES)
 @pytest.mark.parametrize("bits", [8, 16])
 @pytest.mark.parametrize("kind", [elementwise, sums])
-def test_packed_is_exact_and_faster(kind, bits, march):
+def test_packed_is_exact_and_faster(kind: Callable[[int], Bodies], bits: int, march: str) -> None:
     bodies = kind(bits)
     packed, stats = run(bodies, bits, kind is sums, march=march)
     scalar, _ = run(bodies, bits, kind is sums, march=march, simd="scalar")
@@ -110,14 +114,14 @@ def test_packed_is_exact_and_faster(kind, bits, march):
 
 
 @pytest.mark.parametrize("march", MARCHES)
-def test_rounding_q15_is_packed_where_it_has_an_instruction(march):
+def test_rounding_q15_is_packed_where_it_has_an_instruction(march: str) -> None:
     bodies = {"q15": lambda a, b: ((a.s * b.s + (1 << 14)) >> 15).clamp(-32768, 32767)}
     counts, _ = run(bodies, 16, march=march)
     assert (counts["q15"] < 3 * 1024) == march.endswith("p0p20")
 
 
-def random_body(seed, bits):
-    def body(a, b):
+def random_body(seed: int, bits: int) -> Callable[[Value, Value], Value]:
+    def body(a: Value, b: Value) -> Value:
         rng = random.Random(seed)
         half = 1 << (bits - 1)
         width = rng.choice([bits, 2 * bits, 32])
@@ -147,7 +151,7 @@ def random_body(seed, bits):
 
 
 @pytest.mark.parametrize("batch", range(int(os.environ.get("RVP_BODIES", "4"))))
-def test_random_bodies(batch):
+def test_random_bodies(batch: int) -> None:
     bits, is_sum = [8, 16][batch % 2], batch % 8 in (3, 6)
     bodies = {f"seed{seed}": random_body(seed, bits) for seed in range(40 * batch, 40 * batch + 40)}
     run(bodies, bits, is_sum, march=MARCHES[batch // 2 % 4 - batch // 8 % 4])

@@ -3,37 +3,42 @@
 import functools
 import shutil
 import subprocess
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pytest
 
 import rvp
+from rvp.tensors import Array
 
 RANDOM = np.random.default_rng(0)
 ANY = "!transform.any_op"
 
 
-def tensor(shape, element):
+def tensor(shape: Sequence[int], element: str) -> str:
     return f"tensor<{''.join(f'{size}x' for size in shape)}{element}>"
 
 
-def constant(name, values):
+def constant(name: str, values: Array) -> str:
     kind = tensor(values.shape, f"i{8 * values.itemsize}")
     return f'%{name} = arith.constant dense<"0x{values.tobytes().hex()}"> : {kind}'
 
 
-def zeros(kind):
+def zeros(kind: str) -> str:
     return f"""%zero = arith.constant 0 : i32
         %empty = tensor.empty() : {kind}
         %init = linalg.fill ins(%zero : i32) outs(%empty : {kind}) -> {kind}"""
 
 
-def function(inputs, result, body):
+def function(inputs: list[str], result: str, body: str) -> str:
     arguments = ", ".join(f"%x{index}: {kind}" for index, kind in enumerate(inputs))
     return f"func.func @main({arguments}) -> {result} {{\n{body}\nreturn %y : {result}\n}}"
 
 
-def contraction(op, x, w, y, rescaled=False):
+def contraction(
+    op: str, x: Sequence[int], w: Sequence[int], y: Sequence[int], rescaled: bool = False
+) -> str:
     weights = RANDOM.integers(-128, 128, w).astype(np.int8)
     x, w, sums = tensor(x, "i8"), tensor(w, "i8"), tensor(y, "i32")
     body = f"""{constant("w", weights)}
@@ -53,7 +58,7 @@ def contraction(op, x, w, y, rescaled=False):
     return function([x], result, body)
 
 
-def binary(op, shape):
+def binary(op: str, shape: Sequence[int]) -> str:
     kind = tensor(shape, "i8")
     body = f"""%empty = tensor.empty() : {kind}
         %y = {op} ins(%x0, %x1 : {kind}, {kind}) outs(%empty : {kind}) -> {kind}"""
@@ -73,38 +78,38 @@ KERNELS = {
 }
 
 
-def match(name):
+def match(name: str) -> str:
     return f'%op = transform.structured.match ops{{["{name}"]}} in %root : ({ANY}) -> {ANY}\n'
 
 
-def tile(sizes, source="op", result="tiled"):
+def tile(sizes: list[int], source: str = "op", result: str = "tiled") -> str:
     loops = sum(size != 0 for size in sizes)
     return f"""%{result}, %{result}_loops:{loops} = transform.structured.tile_using_for %{source}
         tile_sizes {sizes} : ({ANY}) -> ({", ".join([ANY] * (loops + 1))})\n"""
 
 
-def forall(how):
+def forall(how: str) -> str:
     return f"""%tiled, %loop = transform.structured.tile_using_forall %op {how}
         : ({ANY}) -> ({ANY}, {ANY})\n"""
 
 
-def fuse(sizes):
+def fuse(sizes: list[int]) -> str:
     loops = sum(size != 0 for size in sizes)
     return f"""%tiled, %loops:{loops} = transform.structured.fuse %op tile_sizes {sizes}
         : ({ANY}) -> ({", ".join([ANY] * (loops + 1))})\n"""
 
 
-def vectorize(options=""):
+def vectorize(options: str = "") -> str:
     return f"""%f = transform.structured.match ops{{["func.func"]}} in %root : ({ANY}) -> {ANY}
         %v = transform.structured.vectorize_children_and_apply_patterns %f {options}
         : ({ANY}) -> {ANY}\n"""
 
 
-def masked(sizes):
+def masked(sizes: list[int]) -> str:
     return f"transform.structured.vectorize %tiled vector_sizes {sizes} : {ANY}\n"
 
 
-def lower_contractions(strategy):
+def lower_contractions(strategy: str) -> str:
     return f"""transform.apply_patterns to %v {{
         transform.apply_patterns.vector.lower_contraction lowering_strategy = "{strategy}"
         }} : {ANY}\n"""
@@ -209,7 +214,7 @@ SPELLINGS = {
 }
 
 
-def transform(model, script, passes):
+def transform(model: str, script: str, passes: list[str]) -> bytes:
     text = f"""module attributes {{transform.with_named_sequence}} {{
         {model}
         transform.named_sequence @__transform_main(%root: {ANY} {{transform.readonly}}) {{
@@ -220,20 +225,20 @@ def transform(model, script, passes):
     return subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
 
 
-def run(model, **options):
+def run(model: bytes, **options: Any) -> tuple[list[Array], int]:
     program = rvp.compile(model, flags=["--verify-each"], **options)
     result = program.run(*program.random_inputs())
     return result.outputs, result.profile["total"]["instructions"]
 
 
 @functools.cache
-def run_kernel(name):
+def run_kernel(name: str) -> tuple[list[Array], int]:
     model = KERNELS[name].encode()
     return run(model, optimize="none")[0], run(model)[1]
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
-def test_spelling(name):
+def test_spelling(name: str) -> None:
     kernel, script, passes, slack = SPELLINGS[name]
     expected, plain = run_kernel(kernel)
     outputs, instructions = run(transform(KERNELS[kernel], script, passes))

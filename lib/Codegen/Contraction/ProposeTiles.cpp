@@ -109,6 +109,9 @@ Proposer::getChannelTiles(int64_t most) const {
     if (groups <= problem.groups && groups * problem.channels <= most * lanes &&
         (groups == lanes || getPeriod(kGroup, groups / 2) > 1))
       tiles.push_back({groups, problem.channels});
+  // One step of a stream has no loop but that over its groups.
+  if (pairsTaps() && problem.groups >= 8 && 8 * problem.channels <= most)
+    tiles.push_back({8, problem.channels});
   return tiles;
 }
 
