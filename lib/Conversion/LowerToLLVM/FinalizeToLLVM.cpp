@@ -94,6 +94,14 @@ void FinalizeToLLVM::runOnOperation() {
     else if (auto store = dyn_cast<LLVM::StoreOp>(op))
       alignNaturally(store, store.getValue().getType());
   });
+  // LLVM's code generator would extend such a value again.
+  module.walk([](LLVM::SExtOp wide) {
+    auto narrow = wide.getArg().getDefiningOp<LLVM::TruncOp>();
+    if (!narrow || !narrow.hasNoSignedWrap() || narrow.getArg().getType() != wide.getType())
+      return;
+    wide.replaceAllUsesWith(narrow.getArg());
+    wide.erase();
+  });
   module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
                   StringAttr::get(context, isa.getLLVMDataLayout()));
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),

@@ -130,8 +130,7 @@ Value InstructionBuilder::buildMulH(Value lhs, Value rhs) {
 }
 
 Value InstructionBuilder::buildClip(ClipOp op, Value input) {
-  // A clip leaves a sign-extended word so. LLVM must be told, or it extends the
-  // result again.
+  // The clip of a sign-extended word is sign-extended, and need not be again.
   bool extends =
       target.xlen == 64 && op.getType().isInteger(32) &&
       llvm::any_of(op->getUsers(),

@@ -108,6 +108,16 @@ static LogicalResult skipTruncation(Ext op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The same for sitofp(trunc(x)): LLVM cannot see that a clip of P fits.
+static LogicalResult convertWholeWord(arith::SIToFPOp op, PatternRewriter &rewriter) {
+  auto narrowing = op.getIn().getDefiningOp<arith::TruncIOp>();
+  if (!narrowing || !narrowing.getIn().getType().isInteger(32) ||
+      !getRange(narrowing.getIn()).fits(getWordWidth(narrowing.getType())))
+    return rewriter.notifyMatchFailure(op, "not a word that keeps its value");
+  rewriter.modifyOpInPlace(op, [&] { op.getInMutable().set(narrowing.getIn()); });
+  return success();
+}
+
 static bool isByteFlip(Value value) {
   return value.getType().isInteger(8) &&
          getConstantOf<arith::XOrIOp>(value) == -128;
@@ -325,7 +335,7 @@ void rvp::populateNarrowArithmeticPatterns(RewritePatternSet &patterns) {
   patterns.add(skipTruncation<ExtSIOp>).add(skipTruncation<ExtUIOp>);
   patterns.add(absorbInputFlip<ExtSIOp>).add(absorbInputFlip<ExtUIOp>);
   patterns.add(absorbOutputFlip).add(decideComparison).add(dropFiniteClamp);
-  patterns.add(raiseSelect);
+  patterns.add(raiseSelect).add(convertWholeWord);
   patterns.add(skipExactTruncation<ExtUIOp>)
       .add(skipExactTruncation<IndexCastUIOp>);
   addNarrowing<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp,

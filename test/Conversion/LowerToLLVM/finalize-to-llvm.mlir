@@ -15,3 +15,17 @@ func.func @region(%buffer: memref<4xi64>, %i: index) {
 func.func private @kernel() {
   return
 }
+
+// Only a truncation that keeps the value is undone by an extension.
+// CHECK-LABEL: llvm.func @extensions
+// CHECK: %[[CUT:.*]] = llvm.trunc %arg0 : i64 to i32
+// CHECK: %[[WIDE:.*]] = llvm.sext %[[CUT]]
+// CHECK: llvm.add %arg0, %[[WIDE]]
+func.func @extensions(%x: i64) -> i64 {
+  %exact = llvm.trunc %x overflow<nsw> : i64 to i32
+  %cut = llvm.trunc %x : i64 to i32
+  %0 = arith.extsi %exact : i32 to i64
+  %1 = arith.extsi %cut : i32 to i64
+  %2 = arith.addi %0, %1 : i64
+  return %2 : i64
+}

@@ -72,3 +72,35 @@ func.func @idle_clamp(%x0: tensor<256xi32>) -> tensor<256xi32> {
   } -> tensor<256xi32>
   return %r : tensor<256xi32>
 }
+
+// CHECK-LABEL: @clamp_before_a_float
+// CHECK: %[[WORD:.*]] = arith.minsi
+// CHECK-NEXT: arith.sitofp %[[WORD]] : i32
+func.func @clamp_before_a_float(%x: tensor<4xi32>, %y: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<4xi32>) outs(%y : tensor<4xf32>) {
+  ^bb0(%in: i32, %out: f32):
+    %least = arith.constant -128 : i32
+    %most = arith.constant 127 : i32
+    %1 = arith.maxsi %in, %least : i32
+    %2 = arith.minsi %1, %most : i32
+    %byte = arith.trunci %2 : i32 to i8
+    %real = arith.sitofp %byte : i8 to f32
+    linalg.yield %real : f32
+  } -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @clamp_to_one_value
+// CHECK-NOT: arith.maxsi
+// CHECK: linalg.yield %c127
+func.func @clamp_to_one_value(%x: tensor<4xi32>) -> tensor<4xi32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<4xi32>) {
+  ^bb0(%out: i32):
+    %most = arith.constant 127 : i32
+    %1 = arith.maxsi %out, %most : i32
+    %2 = arith.minsi %1, %most : i32
+    linalg.yield %2 : i32
+  } -> tensor<4xi32>
+  return %0 : tensor<4xi32>
+}
