@@ -97,7 +97,8 @@ void FinalizeToLLVM::runOnOperation() {
   // LLVM's code generator would extend such a value again.
   module.walk([](LLVM::SExtOp wide) {
     auto narrow = wide.getArg().getDefiningOp<LLVM::TruncOp>();
-    if (!narrow || !narrow.hasNoSignedWrap() || narrow.getArg().getType() != wide.getType())
+    if (!narrow || !narrow.hasNoSignedWrap() ||
+        narrow.getArg().getType() != wide.getType())
       return;
     wide.replaceAllUsesWith(narrow.getArg());
     wide.erase();

@@ -91,6 +91,23 @@ static LogicalResult simplifyClamp(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// clamp(x + c) - c is a clamp of x. LLVM finds that only without a clip of P.
+static LogicalResult cancelOffset(arith::SubIOp op, PatternRewriter &rewriter) {
+  std::optional<int64_t> offset = getConstantWord(op.getRhs());
+  if (!op.getType().isInteger(32) || !offset || !op.getLhs().hasOneUse())
+    return failure();
+  Clamp clamp = Clamp::match(op.getLhs());
+  if (clamp.length == 0 || getConstantOf<arith::AddIOp>(clamp.input) != offset)
+    return rewriter.notifyMatchFailure(op, "not of a clamp of the same sum");
+  Value x = clamp.input.getDefiningOp()->getOperand(0);
+  Interval bounds = clamp.bounds - *offset;
+  if (!bounds.fits(32) || !(getRange(x) - -*offset).fits(32))
+    return rewriter.notifyMatchFailure(op, "it may wrap");
+  ScalarBuilder b(op, rewriter.getListener());
+  rewriter.replaceOp(op, b.clamp(x, bounds.min, bounds.max));
+  return success();
+}
+
 /// ext(trunc(x)) is x, where the truncation loses nothing.
 template <typename Ext>
 static LogicalResult skipTruncation(Ext op, PatternRewriter &rewriter) {
@@ -109,12 +126,14 @@ static LogicalResult skipTruncation(Ext op, PatternRewriter &rewriter) {
 }
 
 /// The same for sitofp(trunc(x)): LLVM cannot see that a clip of P fits.
-static LogicalResult convertWholeWord(arith::SIToFPOp op, PatternRewriter &rewriter) {
+static LogicalResult convertWholeWord(arith::SIToFPOp op,
+                                      PatternRewriter &rewriter) {
   auto narrowing = op.getIn().getDefiningOp<arith::TruncIOp>();
   if (!narrowing || !narrowing.getIn().getType().isInteger(32) ||
       !getRange(narrowing.getIn()).fits(getWordWidth(narrowing.getType())))
     return rewriter.notifyMatchFailure(op, "not a word that keeps its value");
-  rewriter.modifyOpInPlace(op, [&] { op.getInMutable().set(narrowing.getIn()); });
+  rewriter.modifyOpInPlace(op,
+                           [&] { op.getInMutable().set(narrowing.getIn()); });
   return success();
 }
 
@@ -335,7 +354,7 @@ void rvp::populateNarrowArithmeticPatterns(RewritePatternSet &patterns) {
   patterns.add(skipTruncation<ExtSIOp>).add(skipTruncation<ExtUIOp>);
   patterns.add(absorbInputFlip<ExtSIOp>).add(absorbInputFlip<ExtUIOp>);
   patterns.add(absorbOutputFlip).add(decideComparison).add(dropFiniteClamp);
-  patterns.add(raiseSelect).add(convertWholeWord);
+  patterns.add(raiseSelect).add(convertWholeWord).add(cancelOffset);
   patterns.add(skipExactTruncation<ExtUIOp>)
       .add(skipExactTruncation<IndexCastUIOp>);
   addNarrowing<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp,

@@ -104,3 +104,31 @@ func.func @clamp_to_one_value(%x: tensor<4xi32>) -> tensor<4xi32> {
   } -> tensor<4xi32>
   return %0 : tensor<4xi32>
 }
+
+// Only the sum that cannot wrap loses its offset.
+// CHECK-LABEL: @offset_round_a_clamp
+// CHECK: arith.minsi %{{.*}}, %c117
+// CHECK: arith.addi
+// CHECK: arith.minsi %{{.*}}, %c127
+// CHECK-NEXT: arith.subi
+func.func @offset_round_a_clamp(%x: tensor<4xi8>, %y: tensor<4xi32>) -> tensor<4xi32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<4xi8>) outs(%y : tensor<4xi32>) {
+  ^bb0(%in: i8, %out: i32):
+    %least = arith.constant -128 : i32
+    %most = arith.constant 127 : i32
+    %ten = arith.constant 10 : i32
+    %wide = arith.extsi %in : i8 to i32
+    %1 = arith.addi %wide, %ten : i32
+    %2 = arith.maxsi %1, %least : i32
+    %3 = arith.minsi %2, %most : i32
+    %4 = arith.subi %3, %ten : i32
+    %5 = arith.addi %out, %ten : i32
+    %6 = arith.maxsi %5, %least : i32
+    %7 = arith.minsi %6, %most : i32
+    %8 = arith.subi %7, %ten : i32
+    %9 = arith.xori %4, %8 : i32
+    linalg.yield %9 : i32
+  } -> tensor<4xi32>
+  return %0 : tensor<4xi32>
+}
