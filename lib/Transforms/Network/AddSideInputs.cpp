@@ -6,6 +6,7 @@
 #include "mlir/IR/Matchers.h"
 #include "rvp/Analysis/ConstantData.h"
 #include "rvp/Analysis/ConvValues.h"
+#include "rvp/Analysis/OpCost.h"
 #include "rvp/Codegen/Contraction/ConvProblem.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/Layers.h"
@@ -92,6 +93,8 @@ static void sumInputsOnce(ConvOp op) {
 
 /// A longer body is not worth repeating for every output of a tile.
 constexpr size_t kMaxOps = 12;
+/// With fewer results the gain is not worth a kernel that no layer can share.
+constexpr int64_t kLeastResults = 2048;
 
 /// Returns the word that `op` cuts to the byte that it yields, if extending the
 /// byte as `reader` does gives that word again.
@@ -121,6 +124,8 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
   if (!op.getOthers().empty() || !getFilterRange(op).fits(8) ||
       !op->hasOneUse() || op->getBlock() != add->getBlock() ||
       !byte.hasOneUse())
+    return false;
+  if (op.getOutput().getType().getNumElements() * countRuns(op) < kLeastResults)
     return false;
   Operation *extension = *byte.user_begin();
   Value word = getUncut(op, extension);

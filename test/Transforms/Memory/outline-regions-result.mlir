@@ -17,5 +17,8 @@ func.func @main() {
   rvp.layer 1 "pad" "PAD"
   %border = memref.subview %padded[0, 3] [2, 1] [1, 1] : memref<2x4xi8> to !border
   linalg.fill ins(%zero : i8) outs(%border : !border)
+  rvp.layer 2 "reader" "ADD"
+  %y = memref.alloc() : memref<2x4xi8>
+  linalg.add ins(%padded, %padded : memref<2x4xi8>, memref<2x4xi8>) outs(%y : memref<2x4xi8>)
   return
 }

@@ -15,7 +15,7 @@
 // CHECK:       arith.constant 1.500000e+00 : f32
 // CHECK:     func.func private @region0(%[[ARENA:.*]]: memref<{{[0-9]+}}xi8>)
 // CHECK:       memref.get_global @weights
-// CHECK:       memref.view %[[ARENA]][%c[[X]]][] : {{.*}} to memref<3xf32>
+// CHECK:       memref.view %[[ARENA]][%c[[X]]][] {{.*}} to memref<3xf32>
 // CHECK:       linalg.matvec
 // CHECK:     func.func private @region1{{.*}}#rvp.work<macs = 6, runs = 5>
 // CHECK:     func.func private @region2

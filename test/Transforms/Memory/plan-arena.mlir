@@ -6,7 +6,7 @@
 // CHECK: arena_bytes = 208, state_bytes = 104
 // CHECK-SAME: inputs = [<{{[^>]*}}offset = 104>], outputs = [<{{[^>]*}}offset = 104>]
 // CHECK: func.func @in_place(%{{.*}}: memref<208xi8>)
-// CHECK: rvp.layer 0 "sums" "ADD" {liveBytes = 204
+// CHECK: rvp.layer 0 "sums" "ADD" {liveBytes = 208
 // PRESERVE: arena_bytes = 312,
 !m = memref<100xi8>
 func.func @in_place(%x: !m {rvp.port = #rvp.port<role = input>}, %z: !m {rvp.port = #rvp.port<role = output>},

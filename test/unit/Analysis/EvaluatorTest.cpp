@@ -114,10 +114,17 @@ TEST_F(EvaluatorTest, FloatOpsAgreeWithTheirFolders) {
 
 TEST_F(EvaluatorTest, RefusesWhatItCannotComputeExactly) {
   EXPECT_FALSE(
-      Evaluator::compile(parse("%r = math.exp %a : f32", "f32", "f32")));
+      Evaluator::compile(parse("%r = math.rsqrt %a : f32", "f32", "f32")));
   Block &sum = parse("%r = arith.addi %a, %b : i8", "i8", "i8");
   EXPECT_FALSE(
       Evaluator::compile(sum.getArgument(0), sum.front().getResults()));
+}
+
+TEST_F(EvaluatorTest, HasTheElementaryFunctionsOfTheRuntime) {
+  auto code = Evaluator::compile(parse("%r = math.exp %a : f32", "f32", "f32"));
+  ASSERT_TRUE(code);
+  auto bits = int32_t(code->run({llvm::bit_cast<int32_t>(1.0F), 0}));
+  EXPECT_FLOAT_EQ(llvm::bit_cast<float>(bits), 2.7182818F);
 }
 
 TEST(ApplyScale, RoundsOnceOrTwice) {
