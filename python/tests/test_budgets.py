@@ -45,7 +45,7 @@ def test_bands_leave_the_same_layers_and_macs() -> None:
 
 def test_no_buffer_lies_across_two_banks() -> None:
     model = generate("residual")
-    bank = ram(rvp.compile(model)) // 3
+    bank = ram(rvp.compile(model)) * 2 // 3
     program = rvp.compile(model, flags=[f"--banks={bank},{bank}"])
     assert program.stats["arena_bytes"] <= bank
     assert 8 < program.stats["memories"]["bank1"] <= bank

@@ -207,9 +207,7 @@ ConvProblem rvp::describeConv(ConvOp op, const CodegenOptions &options) {
   problem.registerBytes = target.getRegisterBytes();
   problem.joinsEqualHalves = target.generation == PGeneration::P0p20;
 
-  problem.copiesPairs = options.packed && target.xlen == 32 &&
-                        target.hasPairs &&
-                        target.generation == PGeneration::P0p9;
+  problem.copiesPairs = options.packed && target.xlen == 32 && target.hasPairs;
   problem.mayJoinResults = options.packed && target.xlen == 32 &&
                            !problem.isDynamic && mayJoinResults(op);
   Interval weights = getFilterRange(op);

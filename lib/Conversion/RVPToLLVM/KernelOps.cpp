@@ -24,7 +24,11 @@ struct LowerCopyPair : Lowering<CopyPairOp> {
   matchAndRewrite(CopyPairOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     std::optional<std::string> text =
-        target.xlen == 32 ? getInlineAsm(target, "add64") : std::nullopt;
+        target.xlen == 32
+            ? getInlineAsm(target, target.generation == PGeneration::P0p9
+                                       ? "add64"
+                                       : "addd")
+            : std::nullopt;
     if (!text)
       return op.emitOpError()
              << "needs RV32 with pairs, not " << target.getISAString();
