@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "rvp/Analysis/Buffers.h"
 #include "rvp/Analysis/Evaluator.h"
 #include "rvp/Dialect/RVP/RVPOps.h"

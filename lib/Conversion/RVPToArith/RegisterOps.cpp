@@ -63,7 +63,7 @@ static const Row &getRow(LaneOp kind) {
   return kRows[unsigned(kind)];
 }
 
-static unsigned getLaneBits(Value value) {
+static unsigned getElementBits(Value value) {
   return getElementTypeOrSelf(value).getIntOrFloatBitWidth();
 }
 
@@ -86,7 +86,7 @@ std::optional<LaneOp> rvp::getLaneOp(Operation *op) {
     const Row &row = getRow(kind);
     if (op->getName().getStringRef() == row.op &&
         (row.attribute.empty() || op->hasAttr(row.attribute)) &&
-        getLaneBits(op->getResult(0)) <= 16)
+        getElementBits(op->getResult(0)) <= 16)
       return kind;
   }
   return std::nullopt;
@@ -162,13 +162,14 @@ bool rvp::isNative(Operation *op, const CodegenOptions &options) {
     return false;
   std::optional<LaneOp> kind = getLaneOp(op);
   return !kind ||
-         !getMnemonic(*kind, getLaneBits(op->getResult(0)), target).empty();
+         !getMnemonic(*kind, getElementBits(op->getResult(0)), target).empty();
 }
 
 Lanes rvp::bitcastLanes(OpBuilder &base, Location loc, const Lanes &lanes,
                         Type type) {
   ScalarBuilder b(loc, base);
-  int64_t from = getLaneBits(lanes.front()), to = type.getIntOrFloatBitWidth();
+  int64_t from = getElementBits(lanes.front()),
+          to = type.getIntOrFloatBitWidth();
   Type source = b.getIntegerType(from), target = b.getIntegerType(to);
   Lanes result;
   for (auto [index, value] : llvm::enumerate(lanes)) {

@@ -11,15 +11,15 @@ using namespace rvp;
 
 namespace {
 template <typename OpTy>
-struct Lowering : OpConversionPattern<OpTy> {
-  Lowering(const TypeConverter &converter, MLIRContext *context,
-           const Target &target)
+struct KernelLowering : OpConversionPattern<OpTy> {
+  KernelLowering(const TypeConverter &converter, MLIRContext *context,
+                 const Target &target)
       : OpConversionPattern<OpTy>(converter, context), target(target) {}
   const Target &target;
 };
 
-struct LowerCopyPair : Lowering<CopyPairOp> {
-  using Lowering::Lowering;
+struct LowerCopyPair : KernelLowering<CopyPairOp> {
+  using KernelLowering::KernelLowering;
   LogicalResult
   matchAndRewrite(CopyPairOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
@@ -48,8 +48,8 @@ struct LowerCopyPair : Lowering<CopyPairOp> {
   }
 };
 
-struct LowerClipHalves : Lowering<ClipHalvesOp> {
-  using Lowering::Lowering;
+struct LowerClipHalves : KernelLowering<ClipHalvesOp> {
+  using KernelLowering::KernelLowering;
   LogicalResult
   matchAndRewrite(ClipHalvesOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {

@@ -23,7 +23,7 @@ namespace rvp {
 using namespace mlir;
 using namespace rvp;
 
-static bool isDynamic(Type type) {
+static bool isDynamicTensor(Type type) {
   auto shaped = dyn_cast<TensorType>(type);
   return shaped && !shaped.hasStaticShape();
 }
@@ -32,7 +32,7 @@ static unsigned countDynamicResults(func::FuncOp function) {
   unsigned count = 0;
   function.walk([&](Operation *op) {
     if (!isa<tensor::CastOp>(op))
-      count += llvm::count_if(op->getResultTypes(), isDynamic);
+      count += llvm::count_if(op->getResultTypes(), isDynamicTensor);
   });
   return count;
 }
@@ -40,7 +40,8 @@ static unsigned countDynamicResults(func::FuncOp function) {
 /// Lets TOSA ops and the signature see the sizes that casts hide.
 static void exposeStaticShapes(func::FuncOp function) {
   function.walk([](tensor::CastOp cast) {
-    if (isDynamic(cast.getType()) && !isDynamic(cast.getSource().getType()))
+    if (isDynamicTensor(cast.getType()) &&
+        !isDynamicTensor(cast.getSource().getType()))
       cast.getResult().replaceUsesWithIf(cast.getSource(), [](OpOperand &use) {
         return isa<func::ReturnOp, tosa::TosaOp>(use.getOwner());
       });

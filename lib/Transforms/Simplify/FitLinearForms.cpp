@@ -1,6 +1,7 @@
 //===- FitLinearForms.cpp - Replace a quantized add by one sum ------------===//
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "rvp/Analysis/Evaluator.h"
 #include "rvp/Analysis/IntegerRanges.h"
 #include "rvp/Analysis/OpCost.h"

@@ -121,7 +121,7 @@ static LogicalResult replaceByConstant(PatternRewriter &rewriter, Operation *op,
 }
 
 /// Returns the scalar that a fill stores, or null.
-static Value getFillValue(Value tensor) {
+static Value getFilledScalar(Value tensor) {
   auto result = dyn_cast<OpResult>(tensor);
   auto fill = tensor.getDefiningOp<linalg::GenericOp>();
   if (!fill || fill.getNumReductionLoops() ||
@@ -134,7 +134,7 @@ static Value getFillValue(Value tensor) {
 
 /// Returns the word of a constant or a fill that holds one value throughout.
 static std::optional<int64_t> getUniformWord(Value tensor) {
-  if (Value filled = getFillValue(tensor))
+  if (Value filled = getFilledScalar(tensor))
     return getConstantWord(filled);
   std::optional<ConstantReader> constant = ConstantReader::get(tensor);
   if (constant && constant->isSplat())
@@ -326,7 +326,7 @@ ConstantWriter ConstantGeneric::run() {
 
 static LogicalResult foldGeneric(linalg::GenericOp op,
                                  PatternRewriter &rewriter) {
-  if (op.getNumResults() == 1 && getFillValue(op.getResult(0)) &&
+  if (op.getNumResults() == 1 && getFilledScalar(op.getResult(0)) &&
       op.getNumLoops())
     return rewriter.notifyMatchFailure(op, "a fill is never stored");
   std::optional<ConstantGeneric> generic = ConstantGeneric::match(op);
@@ -345,7 +345,7 @@ static LogicalResult inlineUniformInputs(linalg::GenericOp op,
         (op.getNumReductionLoops() && op.getRank(input) > 0))
       continue;
     Value scalar =
-        op.isScalar(input) ? input->get() : getFillValue(input->get());
+        op.isScalar(input) ? input->get() : getFilledScalar(input->get());
     if (std::optional<int64_t> word = getUniformWord(input->get()))
       scalar = arith::ConstantOp::create(
           rewriter, op.getLoc(), getWordAttr(argument.getType(), *word));
@@ -391,7 +391,7 @@ static LogicalResult simplifyInits(linalg::GenericOp op,
 /// A reshape or slice of a fill is a smaller or equal fill.
 template <typename View>
 static LogicalResult foldViewOfFill(View op, PatternRewriter &rewriter) {
-  Value scalar = getFillValue(op->getOperand(0));
+  Value scalar = getFilledScalar(op->getOperand(0));
   if (!scalar)
     return rewriter.notifyMatchFailure(op, "not of a fill");
   rewriter.replaceOp(

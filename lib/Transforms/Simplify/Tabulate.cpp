@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "rvp/Analysis/Evaluator.h"
 #include "rvp/Analysis/IntegerRanges.h"
 #include "rvp/Analysis/OpCost.h"
