@@ -76,3 +76,12 @@ func.func @live_addend(%a: i32, %b: i32) -> i32 {
   %sum = arith.addi %product, %a : i32
   return %sum : i32
 }
+
+// CHECK-LABEL: @common_factor
+// CHECK-NOT: rvp.mul_add
+func.func @common_factor(%x: i32, %a: i32, %b: i32) -> i32 {
+  %first = arith.muli %x, %a : i32
+  %second = arith.muli %x, %b : i32
+  %sum = arith.addi %first, %second : i32
+  return %sum : i32
+}

@@ -189,6 +189,13 @@ struct SelectMulAdd : OpRewritePattern<arith::AddIOp> {
           product->getBlock() != op->getBlock() ||
           matchPattern(acc, m_Constant()) || (needsCopy && !isInKernel))
         continue;
+      // LLVM takes a common factor out, and may then find the rest constant.
+      if (auto other = acc.getDefiningOp<arith::MulIOp>();
+          other && !isInKernel &&
+          llvm::any_of(other.getOperands(), [&](Value factor) {
+            return llvm::is_contained(product.getOperands(), factor);
+          }))
+        continue;
       Value sum = MulAddOp::create(rewriter, op.getLoc(), acc, product.getLhs(),
                                    product.getRhs());
       replaceWithProducers(rewriter, op, sum, {product});
