@@ -14,6 +14,7 @@
 
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/RegAllocPriorityAdvisor.h"
+#include <map>
 
 using namespace llvm;
 
@@ -83,19 +84,32 @@ struct AdvisorPass : RegAllocPriorityAdvisorAnalysisLegacy {
   }
 };
 
-/// Evicts a value only to avoid a spill, and not for a shorter encoding, which
-/// would undo the order.
+/// Where registers are short, evicts a value only to avoid a spill, and not for
+/// a shorter encoding, which would undo the order.
 class KernelEvictor : public RegAllocEvictionAdvisor {
 public:
   KernelEvictor(const MachineFunction &function, const RAGreedy &allocator)
       : RegAllocEvictionAdvisor(function, allocator),
-        usual(function, allocator) {}
+        usual(function, allocator) {
+    std::map<SlotIndex, int> changes;
+    for (unsigned index = 0; index < MRI->getNumVirtRegs(); ++index) {
+      if (Register value = Register::index2VirtReg(index);
+          LIS->hasInterval(value))
+        for (const LiveRange::Segment &segment : LIS->getInterval(value))
+          ++changes[segment.start], --changes[segment.end];
+    }
+    constexpr int kFewValues = 20;
+    int live = 0;
+    isCrowded = any_of(make_second_range(changes), [&](int change) {
+      return (live += change) > kFewValues;
+    });
+  }
 
   MCRegister
   tryFindEvictionCandidate(const LiveInterval &value,
                            const AllocationOrder &order, uint8_t costLimit,
                            const SmallVirtRegSet &fixed) const override {
-    if (costLimit != UINT8_MAX)
+    if (isCrowded && costLimit != UINT8_MAX)
       return {};
     return static_cast<const RegAllocEvictionAdvisor &>(usual)
         .tryFindEvictionCandidate(value, order, costLimit, fixed);
@@ -107,6 +121,7 @@ public:
 
 private:
   DefaultEvictionAdvisor usual;
+  bool isCrowded = false;
 };
 
 struct EvictorProvider : RegAllocEvictionAdvisorProvider {

@@ -22,7 +22,7 @@ constexpr double kFlashElasticity = 0.165;
 /// The rest of the firmware, which makes a small model's percent more bytes.
 constexpr int64_t kFirmwareBytes = 32 << 10;
 /// Where weights are nearly all of the flash, that would make code free.
-constexpr double kLeastFlashPrice = 0.2;
+constexpr double kLeastFlashPrice = 0.05;
 /// At this price only bytes count, and time breaks the ties.
 constexpr double kHighestFlashPrice = 1e7;
 /// What a byte of weights is worth if they could be narrower: in a model that
