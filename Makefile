@@ -41,6 +41,7 @@ baseline: all ## Record the instruction counts that the tests hold the compiler 
 
 docs: all ## Rewrite the generated pages of the manual
 	rvp-translate --list-operators > docs/operators.md
+	rvp-translate --list-onnx-operators > docs/onnx-operators.md
 	python scripts/reference_docs.py dialect > docs/dialect.md
 	python scripts/reference_docs.py passes > docs/passes.md
 

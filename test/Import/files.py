@@ -42,7 +42,7 @@ compile_file(b"\x89HDF\r\n\x1a\n" + bytes(20))
 compile_file(b"PK\x03\x04" + bytes(20))
 # CHECK-NEXT: exit 1: {{.*}} compressed archive; unpack it
 compile_file(gzip.compress(negate_or_square()))
-# CHECK-NEXT: exit 1: {{.*}} ONNX model; convert it
+# CHECK-NEXT: exit 1: {{.*}} ONNX model is damaged or cut short
 compile_file(b"\x08\x07\x12\x07pytorch")
 # CHECK-NEXT: exit 1: {{.*}} C array of a TFLite model
 compile_file(

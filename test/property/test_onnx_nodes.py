@@ -1,13 +1,14 @@
 """ONNX's own node tests, for every operator that the importer lists.
 
-Each test either passes, or is refused for a cause in REFUSED.
+Each test either passes, or is refused for a cause in REFUSED. `pytest -s` prints the counts.
 """
 
 import re
+from collections import Counter, defaultdict
 
 import numpy as np
+import onnx
 import onnxruntime
-import pytest
 from onnx_graphs import node_cases
 
 import rvp
@@ -23,7 +24,6 @@ REFUSED = {
     "training": r"training mode",
     "indices of a maximum": r"\(MaxPool\): its output 1",
     "antialias or crop": r"antialias|tf_crop_and_resize",
-    "ellipsis": r"\(Einsum\): its equation",
 }
 #: This test counts taps beyond the padding. Its neighbours, onnxruntime and PyTorch do not.
 DISPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
@@ -35,32 +35,62 @@ def listed_cases():
     return {op: cases for op, cases in node_cases.by_operator().items() if op in listed}
 
 
-def run(case):
-    """Returns "passed", or the cause of the refusal."""
+def prepare(case):
+    """Every name in the model starts with the test's, so that tests can share a model."""
     model, given, expected = node_cases.prepare(case)
     if case.name == DISPUTED:
         model.ir_version = 10
         expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, given)
+    model.graph.node[0].name = "node"
+    return onnx.compose.add_prefix(model, f"{case.name}/"), given, expected
+
+
+def join(models):
+    whole = onnx.ModelProto(ir_version=models[0].ir_version, opset_import=models[0].opset_import)
+    for model in models:
+        whole.graph.MergeFrom(model.graph)
+    return whole.SerializeToString()
+
+
+def find_cause(name, refusal):
+    causes = [cause for cause, words in REFUSED.items() if re.search(words, refusal)]
+    assert causes, f"{name}: {refusal}"
+    return causes[0]
+
+
+def run_together(tests):
+    """Returns for each test's name "passed", or the cause of its refusal."""
     try:
-        program = rvp.compile(model.SerializeToString(), march="rv32imc_p0p9")
+        program = rvp.compile(join([model for _, model, _, _ in tests]), march="rv32imc_p0p9")
     except rvp.Error as error:
-        causes = [cause for cause, words in REFUSED.items() if re.search(words, str(error))]
-        assert causes, f"{case.name}: {error}"
-        return causes[0]
-    for got, wanted in zip(program.run(*given.values()).outputs, expected, strict=True):
-        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), case.name
+        lines = re.findall(r"(?m)^ *\w+ '(test_\w+)/(.*)", str(error))
+        if not lines:
+            return {case.name: find_cause(case.name, str(error)) for case, *_ in tests}
+        outcomes = {name: find_cause(name, refusal) for name, refusal in lines}
+        rest = [test for test in tests if test[0].name not in outcomes]
+        assert len(rest) < len(tests), error
+        return outcomes | (run_together(rest) if rest else {})
+    outputs = program.run(*(x for _, _, given, _ in tests for x in given.values())).outputs
+    wanted = [(case, values) for case, _, _, expected in tests for values in expected]
+    for got, (case, values) in zip(outputs, wanted, strict=True):
+        assert (got.dtype, got.shape) == (values.dtype, values.shape), case.name
         if got.dtype.kind == "f":
-            np.testing.assert_allclose(got, wanted, case.rtol, case.atol, err_msg=case.name)
+            np.testing.assert_allclose(got, values, case.rtol, case.atol, err_msg=case.name)
         else:
-            np.testing.assert_array_equal(got, wanted, err_msg=case.name)
-    return "passed"
+            np.testing.assert_array_equal(got, values, err_msg=case.name)
+    return {case.name: "passed" for case, *_ in tests}
 
 
-SHARDS = 2
-
-
-@pytest.mark.parametrize("shard", range(SHARDS))
-def test_node_tests(shard):
-    for op, cases in sorted(listed_cases().items())[shard::SHARDS]:
-        outcomes = {case.name: run(case) for case in cases}
+def test_node_tests():
+    counts = Counter()
+    for op, cases in sorted(listed_cases().items()):
+        by_opsets = defaultdict(list)
+        for case in cases:
+            model, given, expected = prepare(case)
+            by_opsets[str(model.opset_import)].append((case, model, given, expected))
+        outcomes = {}
+        for tests in by_opsets.values():
+            outcomes |= run_together(tests)
         assert "passed" in outcomes.values(), f"every test of {op} is refused: {outcomes}"
+        counts.update(outcomes.values())
+    print(*(f"\n{count:5} {outcome}" for outcome, count in counts.most_common()))

@@ -66,7 +66,7 @@ static const char *recognizeText(StringRef text) {
     return "this is a C array of a TFLite model; give the .tflite file, or "
            "turn the array back into one with `xxd -r -p`";
   if (text.starts_with("{") && text.drop_front().ltrim().starts_with("\""))
-    return "this is JSON, not a model; give a .tflite file or MLIR";
+    return "this is JSON, not a model; give a .tflite or .onnx file, or MLIR";
   return nullptr;
 }
 

@@ -3,11 +3,15 @@
 // RUN: python3 %S/../Inputs/upstream.py %s
 
 // CHECK-LABEL: func @main
-// CHECK-NOT: f32
+// CHECK-NOT: arith.sitofp
+// CHECK: %[[ZERO:.*]] = arith.constant 9 : i8
 // CHECK: tensor.pad
-// CHECK: arith.maxsi
-// CHECK: tensor.extract
-// CHECK-NOT: arith.maximumf
+// CHECK: tensor.yield %[[ZERO]] : i8
+// CHECK: arith.maxsi {{.*}} : i8
+// CHECK-NOT: f32
+// CHECK: tensor.extract {{.*}} : tensor<256xi8>
+// CHECK-NOT: f32
+// CHECK: return
 func.func @main(%x: tensor<1x4x4x3xi8>) -> tensor<1x3x3x3xi8> {
   %zero = arith.constant 0.0 : f32
   %lowest = arith.constant 0xFF800000 : f32
@@ -46,9 +50,9 @@ func.func @main(%x: tensor<1x4x4x3xi8>) -> tensor<1x3x3x3xi8> {
 
 // With scales that are powers of two, no float operation rounds.
 // CHECK-LABEL: func @main
-// CHECK-DAG: dense<{{\[\[}}3, 7], [-2, 0], [1, -4]]> : tensor<3x2xi8>
-// CHECK-DAG: dense<{{\[\[}}1.250000e-01, 3.125000e-02]]>
+// CHECK: dense<{{\[\[}}3, 7], [-2, 0], [1, -4]]> : tensor<3x2xi8>
 // CHECK: arith.muli
+// CHECK: dense<{{\[\[}}1.250000e-01, 3.125000e-02]]>
 // CHECK: arith.sitofp
 func.func @main(%x: tensor<4x3xi8>) -> tensor<4x2xf32> {
   %w = arith.constant dense<[[1.5, 0.875], [-1.0, 0.0], [0.5, -0.5]]> : tensor<3x2xf32>

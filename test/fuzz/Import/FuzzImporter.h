@@ -25,6 +25,8 @@ void fuzzImporter(const uint8_t *data, size_t size, Import import) {
 
   unsigned numErrors = 0;
   ScopedDiagnosticHandler handler(context.get(), [&](Diagnostic &error) {
+    if (error.getSeverity() == DiagnosticSeverity::Warning)
+      return;
     // Only the verifier's errors are about an operation and not the file.
     if (!isa<FileLineColLoc>(error.getLocation()))
       llvm::reportFatalInternalError(Twine(error.str()));

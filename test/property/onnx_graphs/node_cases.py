@@ -9,6 +9,7 @@ import onnx
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
+OLDEST_OPSET = 11
 #: A test gives everything as an input, also what a static shape needs to be constant.
 CONSTANT_INPUTS = {
     "CastLike": [1],
@@ -19,6 +20,7 @@ CONSTANT_INPUTS = {
     "Expand": [1],
     "If": [0],
     "MatMulInteger": [2, 3],
+    "OneHot": [1],
     "Pad": [1, 2, 3],
     "QLinearConv": [1, 2, 4, 5, 6, 7],
     "QLinearMatMul": [1, 2, 4, 5, 6, 7],
@@ -41,6 +43,7 @@ CONSTANT_INPUTS = {
 
 @functools.cache
 def by_operator():
+    """Takes some seconds, since onnx works out the results of all its tests."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         every = collect_testcases(None)
@@ -66,4 +69,9 @@ def prepare(case):
     for index in CONSTANT_INPUTS.get(re.sub(r"^Reduce.*", "Reduce", node.op_type), []):
         if index < len(node.input) and (name := node.input[index]):
             model.graph.initializer.append(numpy_helper.from_array(np.array(given.pop(name)), name))
+    # A test names the opset that last changed its operator, and holds until the next that does.
+    for opset in model.opset_import:
+        if not opset.domain and opset.version < OLDEST_OPSET:
+            unchanged = onnx.defs.get_schema(node.op_type, OLDEST_OPSET).since_version
+            opset.version = OLDEST_OPSET if unchanged <= opset.version else opset.version
     return model, given, expected

@@ -62,6 +62,26 @@ static Tensor applyWidely(Node &node, ElementType type,
   });
 }
 
+/// Divides sums by a number. Its reciprocal would be rounded, and miss ties.
+static Tensor divideSums(Tensor x, double divisor) {
+  if (!x.encoding || !x.encoding->isLinear() ||
+      isIn(x.encoding->stored, kQuantized) || !std::isnormal(divisor))
+    return {};
+  constexpr int kDigits = std::numeric_limits<float>::digits;
+  auto odd = uint64_t(
+      std::ldexp(std::abs(divisor), kDigits - 1 - std::ilogb(divisor)));
+  odd >>= llvm::countr_zero(odd);
+  double power = divisor / double(odd);
+  for (Line &line : x.encoding->lines) {
+    line = {line.scale / power, line.zeroPoint, line.offset / power,
+            line.divisor};
+    if (line.divisor > INT32_MAX / int64_t(odd) || !std::isfinite(line(1)))
+      return {};
+    line.divisor *= int64_t(odd);
+  }
+  return x;
+}
+
 static LogicalResult importDiv(Node &node) {
   if (failed(checkOperands(node)))
     return failure();
@@ -71,8 +91,12 @@ static LogicalResult importDiv(Node &node) {
         node, x.type, [](Scalar a, Scalar b) { return divide(a, b, false); }));
   // Sums, as in attention, stay integers.
   if (x.encoding && !getAsTable(x) && y.isConstant() &&
-      y.getNumElements() == 1 && y.getRank() <= x.getRank())
-    return node.yield(applyLines(node, x, 0, 1 / node.readReals(y)[0], 0.0));
+      y.getNumElements() == 1 && y.getRank() <= x.getRank()) {
+    double divisor = node.readReals(y).front();
+    Tensor quotient = divideSums(x, divisor);
+    return node.yield(quotient ? quotient
+                               : applyLines(node, x, 0, 1 / divisor, 0.0));
+  }
   return node.yield(apply(node, {x, y}, [](auto x) { return x[0] / x[1]; }));
 }
 
@@ -181,6 +205,17 @@ static LogicalResult importPredicate(Node &node) {
                   [](Scalar x, Scalar y) { return function(x, y); }));
 }
 
+template <Scalar (*function)(Scalar, const importer::Term &)>
+static LogicalResult importBitwise(Node &node) {
+  if (failed(checkOperands(node)))
+    return failure();
+  // BitwiseNot is an exclusive or with all ones.
+  return node.yield(
+      applyPlainly(node, node.inputs, node.inputs[0].type, [](Scalars x) {
+        return x.size() == 1 ? function(x[0], -1) : function(x[0], x[1]);
+      }));
+}
+
 static LogicalResult importTest(Node &node) {
   bool negative = node.getInteger("detect_negative", 1);
   bool positive = node.getInteger("detect_positive", 1);
@@ -223,6 +258,10 @@ ArrayRef<OperatorInfo> getArithmeticOperators() {
   static constexpr OperatorInfo kOperators[] = {
       {"Add", importSum, 2, 2, kNumbers, kExact},
       {"And", importPredicate<(operator&)>, 2, 2, kBool, kNone},
+      {"BitwiseAnd", importBitwise<(operator&)>, 2, 2, kIntegers, kNone},
+      {"BitwiseNot", importBitwise<(operator^)>, 1, 1, kIntegers, kNone},
+      {"BitwiseOr", importBitwise<(operator|)>, 2, 2, kIntegers, kNone},
+      {"BitwiseXor", importBitwise<(operator^)>, 2, 2, kIntegers, kNone},
       {"Cast", importCast, 1, 1, kAny, kNone, "to saturate round_mode"},
       {"CastLike", importCast, 2, 2, kAny, kNone, "saturate round_mode"},
       {"Div", importDiv, 2, 2, kNumbers, kExact},

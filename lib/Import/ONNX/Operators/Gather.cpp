@@ -74,18 +74,27 @@ static LogicalResult importFeatureExtractor(Node &node) {
   return gather(node, x, x.getRank() - 1);
 }
 
-static LogicalResult importGatherElements(Node &node) {
-  Tensor x = node.makeMovable(node.inputs[0]);
-  int64_t axis = node.resolveAxis(node.getInteger("axis", 0), x.getRank());
+/// Checks indices that stand for the elements at their own places, but on
+/// `axis`.
+static LogicalResult checkElementIndices(Node &node, int64_t axis) {
+  Tensor x = node.inputs[0], indices = node.inputs[1];
   if (node.isRefused() || failed(checkIndices(node, x.getSize(axis))) ||
       failed(node.checkRank(1, x.getRank(), x.getRank())))
     return failure();
-  Tensor indices = node.arrange(node.inputs[1], x.order);
   for (int64_t other : llvm::seq(x.getRank()))
     if (other != axis && indices.getSize(other) > x.getSize(other))
       return node.refuse(
           "indices of shape {0} do not fit an input of shape {1}",
           toString(indices.getShape()), toString(x.getShape()));
+  return success();
+}
+
+static LogicalResult importGatherElements(Node &node) {
+  Tensor x = node.makeMovable(node.inputs[0]);
+  int64_t axis = node.resolveAxis(node.getInteger("axis", 0), x.getRank());
+  if (failed(checkElementIndices(node, axis)))
+    return failure();
+  Tensor indices = node.arrange(node.inputs[1], x.order);
   return node.yield(x.with(node.map(indices.value, [&](Scalar index) {
     return extractAlong(x.value, x.getStoredAxis(axis),
                         resolve(index, x.getSize(axis)));
@@ -179,6 +188,59 @@ static LogicalResult importScatterND(Node &node) {
       Tensor(node.repeat(count, start, turn).value_or(start)[0], x.type));
 }
 
+/// Spells out the place of each update, as ScatterND has it.
+static LogicalResult importScatterElements(Node &node) {
+  Tensor x = node.inputs[0], indices = node.inputs[1];
+  int64_t rank = x.getRank(), count = indices.getNumElements();
+  int64_t axis = node.resolveAxis(node.getInteger("axis", 0), rank);
+  if (failed(checkElementIndices(node, axis)) ||
+      failed(node.checkShape(2, indices.getShape())) ||
+      failed(node.checkNewShape({count, rank})))
+    return failure();
+  SmallVector<Value> columns;
+  for (int64_t loop : llvm::seq(rank)) {
+    Value column = node.map(node.getPlain(indices), [&](Scalar index) {
+      return loop == axis ? resolve(index, x.getSize(axis))
+                          : getLoopIndex(index, loop).toInt(32);
+    });
+    columns.push_back(node.reshape(column, {count, 1}));
+  }
+  node.inputs[1] = Tensor(node.concat(columns, 1), ElementType::Int32);
+  node.inputs[2] = node.changeShape(node.decode(node.inputs[2]), count);
+  return importScatterND(node);
+}
+
+static LogicalResult importOneHot(Node &node) {
+  Tensor indices = node.inputs[0], values = node.inputs[2];
+  if (failed(node.checkConstant(1)) || failed(node.checkType(1, kNumbers)) ||
+      failed(node.checkShape(2, 2)))
+    return failure();
+  if (node.inputs[1].getNumElements() != 1)
+    return node.checkShape(1, {});
+  auto depth = int64_t(
+      std::fmin(std::fmax(node.readReals(node.inputs[1])[0], 0), INT32_MAX));
+  Shape shape = indices.getShape();
+  int64_t rank = indices.getRank() + 1;
+  int64_t axis = node.resolveAxis(node.getInteger("axis", -1), rank);
+  shape.insert(shape.begin() + axis, depth);
+  if (failed(node.checkNewShape(shape)))
+    return failure();
+  SmallVector<Access> inputs{{node.getPlain(indices), node.loops(rank)}};
+  inputs[0].indices.erase(inputs[0].indices.begin() + axis);
+  for (int64_t i : {0, 1})
+    inputs.push_back({node.getPlain(values), {node.getAffineConstantExpr(i)}});
+  Value result = node.generate(shape, inputs, [&](Scalars y) {
+    Scalar index =
+        y[0].isFloat()
+            ? min(max(y[0].like(-0x1p32), y[0]), 0x1p32).floatToInt(64)
+            : widen(y[0], indices.type).toInt(64);
+    Scalar place = getLoopIndex(index, axis).toInt(64);
+    Scalar isHot = index == place;
+    return select(isHot | (index == place - depth), y[2], y[1]);
+  });
+  return node.yield(Tensor(result, values.type));
+}
+
 ArrayRef<OperatorInfo> getGatherOperators() {
   constexpr Effect kMoves = Effect::Moves;
   constexpr const char *kLimits = "An index outside its axis is clamped";
@@ -187,6 +249,9 @@ ArrayRef<OperatorInfo> getGatherOperators() {
       {"GatherElements", importGatherElements, 2, 2, kAny, kMoves, "axis",
        kLimits},
       {"GatherND", importGatherND, 2, 2, kAny, kMoves, "batch_dims", kLimits},
+      {"OneHot", importOneHot, 3, 3, kNumbers, Effect::None, "axis"},
+      {"ScatterElements", importScatterElements, 3, 3, kNumbers | kBool,
+       Effect::Float, "axis reduction", kLimits},
       {"ScatterND", importScatterND, 3, 3, kNumbers | kBool, Effect::Float,
        "reduction", kLimits},
       {"ai.onnx.ml.ArrayFeatureExtractor", importFeatureExtractor, 2, 2, kAny,

@@ -128,41 +128,70 @@ static LogicalResult importGemm(Node &node) {
   return node.yield(result);
 }
 
-/// Takes one or two operands, whose letters are not repeated.
+/// Stand for the axes of an ellipsis, which line up from the right.
+constexpr llvm::StringLiteral kSpareLetters = "01234567";
+
+static std::string spellOut(StringRef term, int64_t rank) {
+  auto [before, after] = term.split("...");
+  int64_t count = rank - int64_t(before.size() + after.size());
+  if (!term.contains("...") || count < 0)
+    return term.str();
+  return (before + kSpareLetters.take_back(count) + after).str();
+}
+
+/// With no arrow, the result has the letters that come once, in their order.
+static std::string getImplicitOutput(StringRef inputs) {
+  std::string output = "...";
+  for (char letter = 'A'; letter <= 'z'; ++letter)
+    if (inputs.count(letter) == 1)
+      output += letter;
+  return output;
+}
+
 static LogicalResult importEinsum(Node &node) {
   const schema::Attribute *attribute = node.find("equation");
   std::string equation = attribute ? attribute->text() : "";
   llvm::erase(equation, ' ');
-  auto [left, output] = StringRef(equation).split("->");
-  SmallVector<StringRef> terms;
-  left.split(terms, ',');
+  auto [left, right] = StringRef(equation).split("->");
+  SmallVector<std::string> terms;
+  for (StringRef term : llvm::split(left, ','))
+    terms.push_back(term.str());
   auto refuse = [&] {
-    return node.refuse("its equation '{0}' must have an arrow, and one letter "
-                       "for each axis of each input; use MatMul and Transpose",
+    return node.refuse("its equation '{0}' must have one letter for each axis "
+                       "of each input, and one size for each letter",
                        equation);
   };
-  if (terms.size() != node.inputs.size() || !StringRef(equation).contains("->"))
+  if (terms.size() != node.inputs.size() ||
+      llvm::any_of(equation, llvm::isDigit))
     return refuse();
   if (failed(node.checkSameType()))
     return failure();
 
-  std::string letters = output.str();
   std::array<int64_t, 256> sizes{};
   for (auto [term, input] : llvm::zip_equal(terms, node.inputs)) {
+    term = spellOut(term, input.getRank());
     if (int64_t(term.size()) != input.getRank())
       return refuse();
     for (auto [letter, size] : llvm::zip_equal(term, input.getShape())) {
       int64_t &known = sizes[uint8_t(letter)];
-      if (!llvm::isAlpha(letter) || (known && known != size))
+      if (!llvm::isAlnum(letter) || (known > 1 && size > 1 && known != size))
         return refuse();
-      known = size;
-      if (!llvm::is_contained(letters, letter))
-        letters += letter;
+      known = std::max(known, size);
     }
   }
+  std::string output = StringRef(equation).contains("->")
+                           ? right.str()
+                           : getImplicitOutput(left);
+  int64_t numSpare = llvm::count_if(
+      kSpareLetters, [&](char letter) { return sizes[uint8_t(letter)] != 0; });
+  output = spellOut(output, int64_t(output.size()) - 3 + numSpare);
+  std::string letters = output;
+  for (char letter : llvm::join(terms, ""))
+    if (!llvm::is_contained(letters, letter))
+      letters += letter;
   Shape shape;
   for (char letter : output) {
-    if (!sizes[uint8_t(letter)] || output.count(letter) > 1)
+    if (!sizes[uint8_t(letter)] || llvm::count(output, letter) > 1)
       return refuse();
     shape.push_back(sizes[uint8_t(letter)]);
   }
@@ -176,7 +205,10 @@ static LogicalResult importEinsum(Node &node) {
   auto access = [&](const Tensor &tensor, StringRef term) {
     Access result{tensor.value, {}};
     for (int64_t axis : tensor.order)
-      result.indices.push_back(node.getAffineDimExpr(letters.find(term[axis])));
+      result.indices.push_back(
+          tensor.getSize(axis) == sizes[uint8_t(term[axis])]
+              ? node.getAffineDimExpr(letters.find(term[axis]))
+              : node.getAffineConstantExpr(0));
     return result;
   };
   Value sums = product.sum(shape, int64_t(letters.size() - shape.size()),
@@ -186,13 +218,90 @@ static LogicalResult importEinsum(Node &node) {
       product.getResult(sums, Tensor::getPlainOrder(int64_t(shape.size())), 0));
 }
 
+//===----------------------------------------------------------------------===//
+// The linear models of scikit-learn
+//===----------------------------------------------------------------------===//
+
+/// Returns what the operator `op` makes of `inputs`, or a null tensor.
+static Tensor runAs(Node &node, StringRef op, ArrayRef<Tensor> inputs) {
+  node.op = op;
+  node.inputs.assign(inputs.begin(), inputs.end());
+  node.quantizer.reset();
+  return succeeded(findOperator(op)->import(node)) ? node.results[0] : Tensor();
+}
+
+/// Returns `count` scores for each row of the input, or a null tensor.
+static Tensor getScores(Node &node, int64_t count) {
+  constexpr ElementType kFloat = ElementType::Float;
+  if (failed(node.checkRank(0, 1, 2)))
+    return {};
+  Tensor x = node.expandRank(node.decode(node.inputs[0]), 2);
+  x = x.with(
+      node.map(x.value, [&](Scalar y) { return convert(y, x.type, kFloat); }),
+      kFloat);
+  SmallVector<double> weights = node.getReals("coefficients");
+  SmallVector<double> biases = node.getReals("intercepts");
+  int64_t depth = x.getSize(1);
+  if (count < 1 || int64_t(weights.size()) != count * depth ||
+      (!biases.empty() && int64_t(biases.size()) != count)) {
+    (void)node.refuse("it has {0} coefficients and {1} intercepts, for {2} "
+                      "features and {3} results",
+                      weights.size(), biases.size(), depth, count);
+    return {};
+  }
+  Tensor scores = multiplyMatrices(
+      node, x,
+      transposeAxes(node.getRealTensor(weights, {count, depth}, kFloat),
+                    {1, 0}));
+  if (!scores || biases.empty())
+    return scores;
+  return add(node, scores, node.getRealTensor(biases, count, kFloat),
+             /*isLast=*/false);
+}
+
+static LogicalResult importLinearRegressor(Node &node) {
+  (void)node.getChoice("post_transform", {"NONE"});
+  return node.yield(getScores(node, node.getInteger("targets", 1)));
+}
+
+static LogicalResult importLinearClassifier(Node &node) {
+  StringRef transform =
+      node.getChoice("post_transform", {"NONE", "LOGISTIC", "SOFTMAX"});
+  const schema::Attribute *classes = node.find("classlabels_ints");
+  if (!classes || classes->integers_size() < 2)
+    return node.refuse("it needs two or more integers as the labels of its "
+                       "classes; fit the model on the classes' numbers");
+  Tensor labels = node.getIntegerTensor(llvm::to_vector(classes->integers()),
+                                        classes->integers_size());
+  Tensor scores = getScores(node, labels.getNumElements());
+  if (node.isRefused())
+    return failure();
+  Tensor best = runAs(node, "ArgMax", transposeAxes(scores, {1, 0}));
+  if (!best)
+    return failure();
+  Tensor label = runAs(node, "Gather",
+                       {labels, node.changeShape(best, scores.getSize(0))});
+  if (transform != "NONE")
+    scores =
+        runAs(node, transform == "SOFTMAX" ? "Softmax" : "Sigmoid", scores);
+  return node.yield({label, scores});
+}
+
 ArrayRef<OperatorInfo> getMatMulOperators() {
   static constexpr OperatorInfo kOperators[] = {
       {"Einsum", importEinsum, 1, 2, kReal, Effect::Exact, "equation",
-       "One or two inputs, an arrow, and no ellipsis"},
+       "One or two inputs"},
       {"Gemm", importGemm, 2, 3, kReal, Effect::Exact,
        "alpha beta transA transB"},
       {"MatMul", importMatMul, 2, 2, kReal | kIndex, Effect::Exact},
+      {"ai.onnx.ml.LinearClassifier", importLinearClassifier, 1, 1,
+       kReal | kIndex, Effect::Float,
+       "classlabels_ints classlabels_strings coefficients intercepts "
+       "multi_class post_transform",
+       "Integer labels, each with its coefficients"},
+      {"ai.onnx.ml.LinearRegressor", importLinearRegressor, 1, 1,
+       kReal | kIndex, Effect::Float,
+       "coefficients intercepts post_transform targets", "No post_transform"},
   };
   return kOperators;
 }

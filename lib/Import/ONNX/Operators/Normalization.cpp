@@ -16,8 +16,10 @@ static LogicalResult importSoftmax(Node &node) {
   Tensor x = node.inputs[0];
   // Before opset 13 it worked on all axes from the given one on.
   bool isOld = node.opset < 13;
+  // QLinearSoftmax has one default for all opsets.
+  int64_t fallback = isOld && node.proto.op() == node.getOp() ? 1 : -1;
   int64_t axis =
-      node.resolveAxis(node.getInteger("axis", isOld ? 1 : -1), x.getRank());
+      node.resolveAxis(node.getInteger("axis", fallback), x.getRank());
   if (node.isRefused())
     return failure();
   Shape axes =
@@ -184,20 +186,72 @@ static LogicalResult importGroupNorm(Node &node) {
                                   getByChannel(node, 2)));
 }
 
+static Value getNorms(Node &node, const Tensor &x, int64_t axis,
+                      int64_t power) {
+  Value sums =
+      sumTerms(node, x.value, x.getStoredAxis(axis), x.type,
+               [&](Scalars y) { return power == 1 ? abs(y[0]) : y[0] * y[0]; });
+  if (power == 1)
+    return sums;
+  return node.map(sums, [](Scalar y) { return y.apply<math::SqrtOp>(); });
+}
+
 static LogicalResult importLpNorm(Node &node) {
   Tensor x = node.decode(node.inputs[0]);
   int64_t axis = node.resolveAxis(node.getInteger("axis", -1), x.getRank());
   int64_t power = node.getInteger("p", 2);
   if (node.isRefused() || (power != 1 && power != 2))
     return node.refuse("its p must be 1 or 2, but is {0}", power);
-  Value norms =
-      sumTerms(node, x.value, x.getStoredAxis(axis), x.type,
-               [&](Scalars y) { return power == 1 ? abs(y[0]) : y[0] * y[0]; });
-  if (power == 2)
-    norms = node.map(norms, [](Scalar y) { return y.apply<math::SqrtOp>(); });
+  Value norms = getNorms(node, x, axis, power);
   return node.yield(x.with(node.map({x.value, norms}, [](Scalars y) {
     Scalar quotient = y[0] / y[1];
     return select(y[1] == 0, y[1], quotient);
+  })));
+}
+
+/// A row whose norm is 0 stays as it is.
+static LogicalResult importNormalizer(Node &node) {
+  StringRef norm = node.getChoice("norm", {"MAX", "L1", "L2"});
+  if (failed(node.checkRank(0, 1, 2)))
+    return failure();
+  Tensor x = node.decode(node.inputs[0]);
+  int64_t axis = x.getRank() - 1;
+  Value norms = norm == "MAX" ? findExtremes(node, x, x.getStoredAxis(axis),
+                                             /*isHighest=*/true)
+                              : getNorms(node, x, axis, norm == "L1" ? 1 : 2);
+  return node.yield(x.with(node.map({x.value, norms}, [](Scalars y) {
+    Scalar quotient = y[0] / y[1];
+    return select(y[1] == 0, y[0], quotient);
+  })));
+}
+
+static LogicalResult importLocalResponseNorm(Node &node) {
+  int64_t size = node.getInteger("size", 0);
+  if (failed(node.checkRank(0, 2, 7)))
+    return failure();
+  if (size < 1)
+    return node.refuse("its size must be at least 1, but is {0}", size);
+  Tensor x = node.decode(node.inputs[0]);
+  int64_t rank = x.getRank(), axis = x.getStoredAxis(1);
+  Shape low(rank, 0), high = low, padded(getShape(x.value));
+  low[axis] = (size - 1) / 2;
+  high[axis] = size / 2;
+  padded[axis] += size - 1;
+  if (failed(node.checkNewShape(padded)))
+    return failure();
+
+  TypedAttr zero = node.getNumber(node.getType(x.type), 0);
+  Access taps{node.pad(x.value, low, high, zero), node.loops(rank)};
+  taps.indices[axis] = taps.indices[axis] + node.getAffineDimExpr(rank);
+  Access extent{node.empty(size, zero.getType()), node.loops(1, rank)};
+  Value sums =
+      node.accumulate(node.fill(getShape(x.value), zero), 1, {taps, extent},
+                      [](Scalars y) { return y[2] + y[0] * y[0]; });
+  double alpha = node.getReal("alpha", 1e-4F) / double(size);
+  double beta = node.getReal("beta", 0.75), bias = node.getReal("bias", 1);
+  return node.yield(x.with(node.map({x.value, sums}, [&](Scalars y) {
+    Scalar base = y[1] * alpha + bias;
+    return y[0] / base.apply<math::PowFOp>(base.like(beta).getValue());
   })));
 }
 
@@ -230,6 +284,8 @@ ArrayRef<OperatorInfo> getNormalizationOperators() {
        "A scale for each channel, as from opset 21"},
       {"InstanceNormalization", importGroupNorm, 3, 3, kReal, kFloat,
        "epsilon"},
+      {"LRN", importLocalResponseNorm, 1, 1, kReal, kFloat,
+       "alpha beta bias size"},
       {"LayerNormalization", importLayerNorm, 2, 3, kReal, kFloat,
        "axis epsilon stash_type"},
       {"LogSoftmax", importSoftmax, 1, 1, kReal, kFloat, "axis"},
@@ -237,6 +293,8 @@ ArrayRef<OperatorInfo> getNormalizationOperators() {
       {"RMSNormalization", importLayerNorm, 2, 2, kReal, kFloat,
        "axis epsilon stash_type"},
       {"Softmax", importSoftmax, 1, 1, kReal, kFloat, "axis"},
+      {"ai.onnx.ml.Normalizer", importNormalizer, 1, 1,
+       toSet(ElementType::Float), kFloat, "norm"},
       {"ai.onnx.ml.Scaler", importScaler, 1, 1, kReal | kIndex, kFloat,
        "offset scale"},
   };

@@ -42,6 +42,23 @@ static LogicalResult importConstantOfShape(Node &node) {
   return node.yield(Tensor(node.constant(elements), value.type));
 }
 
+static LogicalResult importEyeLike(Node &node) {
+  int64_t number = node.getInteger("dtype", int64_t(node.inputs[0].type));
+  std::optional<ElementType> type = toElementType(number);
+  if (!type || isIn(*type, kNibbles))
+    return node.refuse("{0}", explainUnsupportedType(number));
+  if (failed(node.checkRank(0, 2, 2)))
+    return failure();
+  int64_t shift = node.getInteger("k", 0);
+  Value eye = node.generate(node.inputs[0].getShape(), {}, [&](Scalars) {
+    Scalar any(node, node.inputs[0].value);
+    Scalar row = getLoopIndex(any, 0).toInt(32);
+    return convert(getLoopIndex(any, 1).toInt(32) - row == shift,
+                   ElementType::Bool, *type);
+  });
+  return node.yield(Tensor(eye, *type));
+}
+
 static LogicalResult importShape(Node &node) {
   Shape shape = node.inputs[0].getShape();
   auto rank = int64_t(shape.size());
@@ -193,6 +210,7 @@ ArrayRef<OperatorInfo> getShapeOperators() {
       {"ConstantOfShape", importConstantOfShape, 1, 1, kIndex, kNone, "value"},
       {"Dropout", importDropout, 1, 3, kFloats, kMoves, "ratio seed",
        "For inference"},
+      {"EyeLike", importEyeLike, 1, 1, kAny, kNone, "dtype k"},
       {"Flatten", importFlatten, 1, 1, kAny, kMoves, "axis"},
       {"Identity", importIdentity, 1, 1, kAny, kMoves},
       {"If", importIf, 1, 1, kBool, kNone, "else_branch then_branch",

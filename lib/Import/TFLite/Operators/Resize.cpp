@@ -249,6 +249,15 @@ static Value blendIntegers(Layer &layer, const Operand &input,
   return blendCorners(layer, input, shape, blends, /*usesIntegers=*/true, body);
 }
 
+/// Returns the element at the indices of the loops, but at `position` on
+/// `axis`.
+static Scalar readAlong(Value image, int64_t axis, Scalar position) {
+  SmallVector<Scalar> at;
+  for (int64_t loop : llvm::seq(getRank(image)))
+    at.push_back(loop == axis ? position : getLoopIndex(position, loop));
+  return extract(image, at);
+}
+
 /// The same bits with less work: each row of the input is mixed to the new
 /// width once, for all the rows of the output that lie by it.
 static Value blendByAxes(Layer &layer, const Operand &input,
@@ -261,10 +270,8 @@ static Value blendByAxes(Layer &layer, const Operand &input,
         getTables(layer, blends[axis - 1], axis, /*usesIntegers=*/true);
     return layer.generate(resized, tables, [&](Scalars x) {
       auto read = [&](Scalar position) {
-        SmallVector<Scalar> at;
-        for (int64_t loop = 0; loop < 4; ++loop)
-          at.push_back(loop == axis ? position : getLoopIndex(position, loop));
-        return extract(image, at).toInt(32, isUnsigned(input.getType()));
+        return readAlong(image, axis, position)
+            .toInt(32, isUnsigned(input.getType()));
       };
       Scalar first = read(x[0]);
       return body(first, read(x[1]), x[2]);
@@ -274,6 +281,69 @@ static Value blendByAxes(Layer &layer, const Operand &input,
                    [&](Scalar a, Scalar b, Scalar weight) {
                      return mixAndRound(a, b, weight, input.getType());
                    });
+}
+
+/// Returns the fewest fraction bits that hold the weights, but at least one.
+static int countFractionBits(const Blend &blend) {
+  int bits = 1;
+  for (float weight : blend.weights)
+    while (std::fmod(std::ldexp(weight, bits), 1) != 0)
+      ++bits;
+  return bits;
+}
+
+/// For uint8 whose sums fit 16 bits. A word holds a value and the one below it,
+/// so one product mixes both across, and the top half of another is their mix.
+static Value blendPairs(Layer &layer, const Operand &input,
+                        ArrayRef<int64_t> shape, ArrayRef<Blend> blends) {
+  auto along = [&](int64_t axis, ArrayRef<int64_t> entries) {
+    return Access{layer.constant(entries, 32), layer.loops(1, axis)};
+  };
+  // Past an edge both sides are one element, and a weight can be negative.
+  auto getWeights = [](const Blend &blend, int bits) {
+    SmallVector<int64_t> weights;
+    for (auto [first, second, weight] :
+         llvm::zip_equal(blend.first, blend.second, blend.weights))
+      weights.push_back(first == second ? 0 : int(std::ldexp(weight, bits)));
+    return weights;
+  };
+  int down = countFractionBits(blends[0]),
+      across = countFractionBits(blends[1]);
+
+  Shape size(input.getShape());
+  auto below = llvm::map_to_vector(llvm::seq(size[1]), [&](int64_t row) {
+    return std::min(row + 1, size[1] - 1);
+  });
+  Value pairs = layer.generate(
+      size, {{input.value, layer.loops(4)}, along(1, below)}, [&](Scalars x) {
+        Scalar lower =
+            readAlong(input.value, 1, x[1]).toInt(32, /*isUnsigned=*/true)
+            << 16;
+        return lower | x[0].toInt(32, /*isUnsigned=*/true);
+      });
+
+  // The weights down add up to 1, so the half that rounds can be added here.
+  size[2] = shape[2];
+  Value rows =
+      layer.generate(size,
+                     {along(2, blends[1].first), along(2, blends[1].second),
+                      along(2, getWeights(blends[1], across))},
+                     [&](Scalars x) {
+                       Scalar rest = x[2].like(1 << across) - x[2];
+                       Scalar sum = readAlong(pairs, 2, x[0]) * rest;
+                       return sum + readAlong(pairs, 2, x[1]) * x[2] +
+                              (0x10001 << (across - 1));
+                     });
+
+  SmallVector<int64_t> factors = getWeights(blends[0], down);
+  for (int64_t &weight : factors)
+    weight += ((1 << down) - weight) << 16;
+  return layer.generate(
+      shape, {along(1, blends[0].first), along(1, factors)}, [&](Scalars x) {
+        return shiftRightLogical(readAlong(rows, 1, x[0]) * x[1],
+                                 16 + down + across)
+            .toInt(8);
+      });
 }
 
 static LogicalResult importResizeBilinear(Layer &layer) {
@@ -306,10 +376,12 @@ static LogicalResult importResizeBilinear(Layer &layer) {
   if (input.getShape()[1] == 1 && input.getShape()[2] == 1)
     return layer.yield(layer.broadcastTo(input.value, *shape));
   // The rows in between are 32 bits wide, and may take half the output's RAM.
-  return layer.yield((*shape)[1] * getBitWidth(type) >=
-                             2 * input.getShape()[1] * 32
-                         ? blendByAxes(layer, input, *shape, blends)
-                         : blendIntegers(layer, input, *shape, blends));
+  if ((*shape)[1] * getBitWidth(type) < 2 * input.getShape()[1] * 32)
+    return layer.yield(blendIntegers(layer, input, *shape, blends));
+  if (!isSigned &&
+      countFractionBits(blends[0]) + countFractionBits(blends[1]) <= 8)
+    return layer.yield(blendPairs(layer, input, *shape, blends));
+  return layer.yield(blendByAxes(layer, input, *shape, blends));
 }
 
 ArrayRef<OperatorInfo> getResizeOperators() {

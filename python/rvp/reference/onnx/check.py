@@ -48,6 +48,13 @@ def _is_quantized(node: NodeProto) -> bool:
     return node.op_type.startswith(("QuantizeLinear", "DequantizeLinear", "QLinear", "QGemm"))
 
 
+def _rounds_unseen(node: NodeProto, result: Array) -> bool:
+    """These kernels round in float32, or truncate a blend of bytes, and do not show from what."""
+    if node.op_type == "Resize" and result.dtype.kind in "iu":
+        return any(each.name == "mode" and each.s != b"nearest" for each in node.attribute)
+    return node.op_type.startswith("QLinear")
+
+
 def _as_model_has_it(info: TensorInfo, values: Array, dtype: np.dtype[np.generic]) -> Array:
     """A build may take or give the integers of a float edge."""
     return info.dequantize(values) if info.scale and dtype.kind == "f" else values
@@ -131,8 +138,7 @@ class Checker:
             elif name in roundings:
                 operands = [theirs[each] for each in roundings[name].input if each]
                 found = _rounding_difference(known[name], expected, *operands)
-            elif name in self._makers and self._makers[name].op_type.startswith("QLinear"):
-                # These kernels round in float32, and do not show from what.
+            elif name in self._makers and _rounds_unseen(self._makers[name], expected):
                 found = difference_beyond(known[name], expected, 1)
             else:
                 found = difference(known[name], expected, expected.dtype.name)
