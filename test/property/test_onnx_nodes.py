@@ -1,6 +1,7 @@
 """ONNX's own node tests, for every operator that the importer lists.
 
-Each test either passes, or is refused for a cause in REFUSED. `pytest -s` prints the counts.
+Each test either passes, or is refused for its opset or a cause in REFUSED.
+`pytest -s` prints the counts.
 """
 
 import re
@@ -18,8 +19,7 @@ REFUSED = {
     "element type": r"its type, .*, is not supported|is float16, but must|cannot be u?int4"
     r"|constant float32 scale",
     "no elements": r"has no elements",
-    "not a tensor": r"not a tensor of known rank|\(SequenceConstruct\)",
-    "old opset": r"its opset is",
+    "not a tensor": r"not a tensor of known rank|sequences and optional values",
     "lengths or windows of attention": r"\(Attention\): (it has 7 inputs|its attribute)",
     "training": r"training mode",
     "indices of a maximum": r"\(MaxPool\): its output 1",
@@ -63,9 +63,10 @@ def run_together(tests):
     try:
         program = rvp.compile(join([model for _, model, _, _ in tests]), march="rv32imc_p0p9")
     except rvp.Error as error:
-        lines = re.findall(r"(?m)^ *\w+ '(test_\w+)/(.*)", str(error))
+        lines = re.findall(r"(?m)^ *\w+ '(test_[^/]+)/(.*)", str(error))
         if not lines:
-            return {case.name: find_cause(case.name, str(error)) for case, *_ in tests}
+            assert "its opset is" in str(error)
+            return {case.name: "old opset" for case, *_ in tests}
         outcomes = {name: find_cause(name, refusal) for name, refusal in lines}
         rest = [test for test in tests if test[0].name not in outcomes]
         assert len(rest) < len(tests), error

@@ -6,8 +6,7 @@
 
 #include <map>
 
-using namespace llvm;
-using namespace rvp::onnx;
+namespace rvp::onnx {
 
 static const std::map<StringRef, OperatorInfo> &getOperatorsByName() {
   static const auto table = [] {
@@ -26,12 +25,12 @@ static const std::map<StringRef, OperatorInfo> &getOperatorsByName() {
   return table;
 }
 
-std::string rvp::onnx::getQualifiedName(const schema::Node &node) {
+std::string getQualifiedName(const schema::Node &node) {
   bool isStandard = node.domain().empty() || node.domain() == "ai.onnx";
   return isStandard ? node.op() : node.domain() + "." + node.op();
 }
 
-const OperatorInfo *rvp::onnx::findOperator(StringRef name) {
+const OperatorInfo *findOperator(StringRef name) {
   auto found = getOperatorsByName().find(name);
   return found == getOperatorsByName().end() ? nullptr : &found->second;
 }
@@ -56,7 +55,7 @@ static std::string describe(TypeSet types) {
   return types == kNumbers ? "numbers" : toString(types);
 }
 
-void rvp::printONNXOperators(raw_ostream &os) {
+static void printOperators(llvm::raw_ostream &os) {
   os << R"(# ONNX operators
 
 `rvp-translate --list-onnx-operators` prints this page from the importer's
@@ -77,6 +76,10 @@ between `DequantizeLinear` and `QuantizeLinear`:
 | --- | --- | --- | --- |
 )";
   for (const auto &[name, info] : getOperatorsByName())
-    os << formatv("| `{0}` | {1} | {2} | {3} |\n", name, describe(info.types),
+    os << llvm::formatv("| `{0}` | {1} | {2} | {3} |\n", name, describe(info.types),
                   getName(info.effect), info.limits);
 }
+
+} // namespace rvp::onnx
+
+void rvp::printONNXOperators(llvm::raw_ostream &os) { onnx::printOperators(os); }

@@ -63,7 +63,7 @@ unsigned getStoredBits(ElementType type) {
 }
 
 Type getStoredType(MLIRContext *context, ElementType type) {
-  Builder builder(context);
+  mlir::Builder builder(context);
   switch (type) {
   case ElementType::Half:
     return builder.getF16Type();

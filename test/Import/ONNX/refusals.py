@@ -13,6 +13,7 @@ from onnx_models import parse, translate
 # CHECK-NEXT: node 'f' (Softmax): a tensor of rank 2 has no axis 2
 # CHECK-NEXT: node 'g' (Add): 'shape' is int64, but must be float32
 # CHECK-NEXT: node 'h' (Relu): no input, constant or earlier node gives 'nothing'
+# CHECK-NEXT: node 'i' (SplitToSequence): sequences {{.*}}; use Split and Concat
 # CHECK-EMPTY:
 translate(
     parse("""(float[4, 4] x, int64[2] shape) => (float[4] b) {
@@ -25,6 +26,7 @@ translate(
         f = Softmax<axis = 2>(x)
         g = Add(x, shape)
         h = Relu(nothing)
+        i = SplitToSequence(x)
     }""")
 )
 

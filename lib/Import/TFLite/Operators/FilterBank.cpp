@@ -228,7 +228,7 @@ static LogicalResult importPcan(Layer &layer) {
   }));
 }
 
-static LogicalResult importLog(Layer &layer) {
+static LogicalResult importBandLog(Layer &layer) {
   CustomOptions options(layer);
   int64_t up = options.getInteger("input_correction_bits", 0, 31);
   int64_t scale = options.getInteger("output_scale", 0);
@@ -264,7 +264,7 @@ ArrayRef<OperatorInfo> getFilterBankOperators() {
        "Constant bands and weights",
        "SignalFilterBank"},
       {Opcode::CUSTOM,
-       importLog,
+       importBandLog,
        {1, 0, kInt16},
        kUInt32,
        Code::Scalar,
