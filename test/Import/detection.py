@@ -1,7 +1,7 @@
 # RUN: python3 %s | FileCheck %s --implicit-check-not='exit {{[^1]}}'
 
 import numpy as np
-from applications import detector, suppression
+from applications import classifier, detector, suppression
 from models import edited, show, verified
 
 random = np.random.default_rng(0)
@@ -34,6 +34,12 @@ print(*(each.ravel().tolist() for each in verified(suppression(), BOXES, SCORES)
 print(*(each.ravel().tolist() for each in verified(suppression(6, 2, sigma=0), BOXES, SCORES)))
 verified(suppression(60, 50), random.uniform(0, 1, (4, 60, 4)), random.uniform(0, 1, (4, 60)))
 
+# CHECK-COUNT-2: [True, False, True] [10, -4, 8]
+for shape in ((5,), (1, 5)):
+    print(*(each.ravel().tolist() for each in verified(classifier(*shape), [-4, 0, 8, 0, 10])))
+
+# CHECK: (BasicClassifier): 't0' must have shape [1, 10], but has [2, 5]
+show("two rows", classifier(2, 5))
 # CHECK: soft suppression is not supported; export the model with soft_nms_sigma=0
 show("soft", suppression(sigma=0.5))
 # CHECK: 't0' must have shape [6, 4], but has [6, 3]

@@ -17,6 +17,7 @@ STATEFUL = (
     *("SignalOverlapAdd", "SignalStacker"),
 )
 _STATELESS = (
+    "BasicClassifier",
     *("SignalEnergy", "SignalFftAutoScale", "SignalFilterBank", "SignalFilterBankLog"),
     *("SignalFilterBankSquareRoot", "SignalIrfft", "SignalPCAN", "SignalRfft", "SignalWindow"),
     "TFLM_DECODE",

@@ -138,7 +138,12 @@ def composite() -> bytes:
     return joined(m.finish([x], [y]), unary("SQUARE"))
 
 
+def classifier(*shape: int) -> bytes:
+    inputs = [(np.int32, *(shape or (5,))), np.int32([4, 0, 2]), np.int32([10, -3, 7])]
+    return custom("BasicClassifier", inputs, [(np.bool_, 3), (np.int32, 3)])
+
+
 MODELS = (
     *(rfft, irfft, delay, framer, stacker, overlap_add, circular_buffer, small_front_end),
-    *(detector, regular_detector, suppression, composite),
+    *(detector, regular_detector, suppression, classifier, composite),
 )

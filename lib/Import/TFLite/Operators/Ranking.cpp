@@ -88,8 +88,36 @@ static LogicalResult importOneHot(Layer &layer) {
       }));
 }
 
+/// Picks the scores of some classes, and says which reach their thresholds.
+static LogicalResult importBasicClassifier(Layer &layer) {
+  Operand scores = layer.getInput(0), classes = layer.getInput(1),
+          thresholds = layer.getInput(2);
+  int64_t count = countElements(scores.getShape());
+  if (failed(layer.checkShape(scores, scores.getRank() == 2 ? Shape{1, count}
+                                                            : Shape{count})) ||
+      failed(layer.checkType(classes, TensorType::INT32)) ||
+      failed(layer.checkType(thresholds, TensorType::INT32)) ||
+      failed(layer.checkRank(classes, 1)) ||
+      failed(layer.checkShape(thresholds, classes.getShape())))
+    return failure();
+  Value row = layer.reshape(scores.value, count);
+  Value picked = layer.map(classes.value, [&](Scalar index) {
+    return extract(row, clamp(index, 0, count - 1));
+  });
+  return layer.yield({layer.map({picked, thresholds.value},
+                                [](Scalars x) { return x[0] >= x[1]; }),
+                      picked});
+}
+
 ArrayRef<OperatorInfo> getRankingOperators() {
   static constexpr OperatorInfo kOperators[] = {
+      {Opcode::CUSTOM,
+       importBasicClassifier,
+       {3, 0, kBool | kInt32, 2},
+       kInt32,
+       Code::Scalar,
+       "One row of scores",
+       "BasicClassifier"},
       {Opcode::ONE_HOT,
        importOneHot,
        {4, 2},
