@@ -100,7 +100,7 @@ def test_padded_space_to_batch_runs_on_litert(command: Command) -> None:
     assert "matches litert" in command("verify", "pad.tflite", "--count=1").stdout
 
 
-def relu6(scale):
+def relu6(scale: float) -> bytes:
     writer = ModelWriter()
     x = writer.tensor("x", (1, 64), np.int8, Quantization.per_tensor(0.1, 0))
     y = writer.tensor("y", (1, 64), np.int8, Quantization.per_tensor(scale, 0))

@@ -25,7 +25,8 @@ GRAPHS = {
         d = Transpose<perm = [0, 2, 1, 3, 4]>(c)
         e = Reshape(d, i1_m1_3_11)
         f, g = Split<axis = 1, split = [2, 4]>(e)
-        h = Conv<group = 4, dilations = [1, 2], auto_pad = "NOTSET", pads = [1, 2, 1, 2]>(g, w8x1x3x3)
+        h = Conv<
+            group = 4, dilations = [1, 2], auto_pad = "NOTSET", pads = [1, 2, 1, 2]>(g, w8x1x3x3)
         j = Concat<axis = 1>(h, f)
         k = MaxPool<kernel_shape = [2, 3], strides = [2, 2], ceil_mode = 1>(j)
         l = Softmax<axis = 2>(k)
@@ -35,13 +36,18 @@ GRAPHS = {
         13,
         "1, 3, 5, 6",
         """a = Conv(x, w8x3x1x1)
-        b = Resize<mode = "linear", coordinate_transformation_mode = "pytorch_half_pixel">(a, , f1_1_2_2)
+        b = Resize<
+            mode = "linear", coordinate_transformation_mode = "pytorch_half_pixel">(a, , f1_1_2_2)
         c = PRelu(b, w8x1x1)
         d = DepthToSpace<blocksize = 2, mode = "CRD">(c)
-        e = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">(d, , , i1_2_7_9)
+        e = Resize<
+            mode = "linear", coordinate_transformation_mode = "align_corners">(d, , , i1_2_7_9)
         f = Pad<mode = "reflect">(e, i0_0_1_2_0_0_2_1)
-        g = Resize<nearest_mode = "floor", coordinate_transformation_mode = "asymmetric">(f, , , i1_2_13_5)
-        h = ConvTranspose<strides = [2, 3], output_padding = [1, 0], pads = [1, 0, 1, 1]>(g, w2x3x3x4, w3)
+        g = Resize<
+            nearest_mode = "floor", coordinate_transformation_mode = "asymmetric"
+        >(f, , , i1_2_13_5)
+        h = ConvTranspose<
+            strides = [2, 3], output_padding = [1, 0], pads = [1, 0, 1, 1]>(g, w2x3x3x4, w3)
         y = Tanh(h)""",
     ),
     "temporal": (
@@ -195,12 +201,12 @@ def build(opset: int, shape: str, nodes: str, results: str = "float y") -> onnx.
 
 
 class Samples(quantization.CalibrationDataReader):
-    def __init__(self, shape: str):
+    def __init__(self, shape: str) -> None:
         sizes = [int(size) for size in shape.replace("batch", "1").split(",")]
         self.values = np.random.default_rng(1).uniform(-1, 1, (8, *sizes)).astype(np.float32)
         self.samples = ({"x": each} for each in self.values)
 
-    def get_next(self):
+    def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self.samples, None)
 
 
@@ -212,7 +218,7 @@ def verify(path: Path, samples: Samples) -> None:
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("name", GRAPHS)
-def test_export_matches(tmp_path, name, form):
+def test_export_matches(tmp_path: Path, name: str, form: str) -> None:
     opset, shape, nodes = GRAPHS[name]
     path, samples = tmp_path / "model.onnx", Samples(shape)
     onnx.save(build(opset, shape, nodes), path)
@@ -226,7 +232,7 @@ def test_export_matches(tmp_path, name, form):
 @pytest.mark.parametrize(
     ("transform", "norm"), [("NONE", "MAX"), ("LOGISTIC", "L1"), ("SOFTMAX", "L2")]
 )
-def test_linear_models_of_scikit_learn(tmp_path, transform, norm):
+def test_linear_models_of_scikit_learn(tmp_path: Path, transform: str, norm: str) -> None:
     weights = "coefficients = [1.0, -2.0, 0.5, 3.0, -1.5, 0.25], intercepts = [0.1, -0.2, 0.3]"
     nodes = f"""label, scores = ai.onnx.ml.LinearClassifier<
             {weights}, classlabels_ints = [7, -1, 4], post_transform = "{transform}">(x)

@@ -23,7 +23,7 @@ BUILDS = (
 @pytest.mark.parametrize(
     "seed", range(*map(int, os.environ.get("RVP_ONNX_SEEDS", "0:100").split(":")))
 )
-def test_random_graph(seed):
+def test_random_graph(seed: int) -> None:
     graph, outputs = random_graph(seed)
     program = rvp.compile(graph.finish(outputs).SerializeToString(), **BUILDS[seed % len(BUILDS)])
     results = program.run(*graph.inputs.values()).outputs

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import onnx
 import onnxruntime
+from onnx.backend.test.case.test_case import TestCase
 from onnx_graphs import node_cases
 
 import rvp
@@ -22,6 +23,7 @@ REFUSED = {
     "not a tensor": r"not a tensor of known rank|sequences and optional values",
     "lengths or windows of attention": r"\(Attention\): (it has 7 inputs|its attribute)",
     "training": r"training mode",
+    "scattering by the mean": r"its reduction is 'mean'",
     "indices of a maximum": r"\(MaxPool\): its output 1",
     "antialias or crop": r"antialias|tf_crop_and_resize",
 }
@@ -29,13 +31,13 @@ REFUSED = {
 DISPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 
 
-def listed_cases():
+def listed_cases() -> dict[str, list[TestCase]]:
     page = run_tool("rvp-translate", "--list-onnx-operators")
     listed = re.findall(r"(?m)^\| `([\w.]+)`", page)
     return {op: cases for op, cases in node_cases.by_operator().items() if op in listed}
 
 
-def prepare(case):
+def prepare(case: TestCase) -> node_cases.Prepared:
     """Every name in the model starts with the test's, so that tests can share a model."""
     model, given, expected = node_cases.prepare(case)
     if case.name == DISPUTED:
@@ -45,20 +47,20 @@ def prepare(case):
     return onnx.compose.add_prefix(model, f"{case.name}/"), given, expected
 
 
-def join(models):
+def join(models: list[onnx.ModelProto]) -> bytes:
     whole = onnx.ModelProto(ir_version=models[0].ir_version, opset_import=models[0].opset_import)
     for model in models:
         whole.graph.MergeFrom(model.graph)
     return whole.SerializeToString()
 
 
-def find_cause(name, refusal):
+def find_cause(name: str, refusal: str) -> str:
     causes = [cause for cause, words in REFUSED.items() if re.search(words, refusal)]
     assert causes, f"{name}: {refusal}"
     return causes[0]
 
 
-def run_together(tests):
+def run_together(tests: list[tuple[TestCase, *node_cases.Prepared]]) -> dict[str, str]:
     """Returns for each test's name "passed", or the cause of its refusal."""
     try:
         program = rvp.compile(join([model for _, model, _, _ in tests]), march="rv32imc_p0p9")
@@ -82,7 +84,7 @@ def run_together(tests):
     return {case.name: "passed" for case, *_ in tests}
 
 
-def test_node_tests():
+def test_node_tests() -> None:
     counts = Counter()
     for op, cases in sorted(listed_cases().items()):
         by_opsets = defaultdict(list)

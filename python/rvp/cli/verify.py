@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reference",
         choices=typing.get_args(Interpreter),
-        help="for TFLite, use this interpreter alone (default: for each layer the one that is right)",
+        help="for TFLite, use this interpreter alone (default: the right one for each layer)",
     )
     options.add_compiler_options(parser, march="ISA", mcpu="NAME", simd="PATH")
 

@@ -3,12 +3,15 @@
 A real tensor holds fractions, so nothing is rounded but by a QuantizeLinear.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import helper, numpy_helper
+from numpy.typing import ArrayLike
+from onnx import ModelProto, NodeProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 OPSET = 21
@@ -25,7 +28,7 @@ class Real:
     values: np.ndarray
 
     @property
-    def shape(self):
+    def shape(self) -> tuple[int, ...]:
         return self.values.shape[1:]
 
 
@@ -37,15 +40,21 @@ class Quantized:
     zero: np.ndarray
 
     @property
-    def shape(self):
+    def shape(self) -> tuple[int, ...]:
         return self.integers.shape[1:]
 
     @property
-    def centered(self):
+    def centered(self) -> np.ndarray:
         return self.integers.astype(np.int64) - self.zero
 
 
-def make_model(nodes, inputs, outputs, constants, opset=OPSET):
+def make_model(
+    nodes: list[NodeProto],
+    inputs: dict[str, np.ndarray],
+    outputs: list[str],
+    constants: dict[str, np.ndarray],
+    opset: int = OPSET,
+) -> ModelProto:
     ports = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
         for name, x in inputs.items()
@@ -61,7 +70,7 @@ def make_model(nodes, inputs, outputs, constants, opset=OPSET):
     return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
-def evaluate(op, operands, **attributes):
+def evaluate(op: str, operands: list[np.ndarray | None], **attributes: Any) -> np.ndarray:
     """Applies a linear operator to small integers, and returns the result as fractions.
 
     Sums of products are exact in float32. Means have small denominators, which float64 shows.
@@ -82,7 +91,7 @@ def evaluate(op, operands, **attributes):
 
 
 class Graph:
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.nodes, self.constants, self.inputs = [], {}, {}
         #: Powers of two, and equal scales, put many results exactly on a tie.
@@ -90,29 +99,29 @@ class Graph:
         self.dtype = self.choose(np.int8, np.uint8)
         self._last_scale = None
 
-    def choose(self, *choices):
+    def choose(self, *choices: Any) -> Any:
         return choices[self.random.integers(len(choices))]
 
-    def between(self, least, most):
+    def between(self, least: int, most: int) -> int:
         return int(self.random.integers(least, most + 1))
 
-    def constant(self, values):
+    def constant(self, values: np.ndarray) -> str:
         name = f"c{len(self.constants)}"
         self.constants[name] = values
         return name
 
-    def node(self, op, *inputs, **attributes):
+    def node(self, op: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         name = f"{op}{len(self.nodes)}"
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
         self.nodes.append(helper.make_node(op, names, [name], name, **attributes))
         return name
 
-    def scale_near(self, wanted):
+    def scale_near(self, wanted: ArrayLike) -> np.ndarray:
         if self.scales == "powers of two":
             return np.asarray(2.0 ** np.round(np.log2(wanted)), np.float32)
         return np.asarray(wanted * self.random.uniform(0.7, 1.3, np.shape(wanted)), np.float32)
 
-    def choose_quantization(self, real):
+    def choose_quantization(self, real: Real) -> tuple[np.ndarray, np.ndarray]:
         spread = float(np.ptp(real.values)) or 1.0
         scale = self.scale_near(spread / 255)
         last = self._last_scale
@@ -124,24 +133,26 @@ class Graph:
         zero = self.choose(centered, centered, limits.min)
         return scale, np.asarray(np.clip(zero, limits.min, limits.max), self.dtype)
 
-    def round(self, name, values, scale, zero):
+    def round(
+        self, name: str, values: np.ndarray, scale: np.ndarray, zero: np.ndarray
+    ) -> Quantized:
         limits = np.iinfo(zero.dtype)
         steps = rounded(values / Fraction(float(scale))) + int(zero)
         return Quantized(
             name, np.clip(steps, limits.min, limits.max).astype(zero.dtype), scale, zero
         )
 
-    def quantize(self, real):
+    def quantize(self, real: Real) -> Quantized:
         scale, zero = self.choose_quantization(real)
         return self.round(
             self.node("QuantizeLinear", real.name, scale, zero), real.values, scale, zero
         )
 
-    def dequantize(self, x):
+    def dequantize(self, x: Quantized) -> Real:
         name = self.node("DequantizeLinear", x.name, x.scale, x.zero)
         return Real(name, x.centered.astype(object) * Fraction(float(x.scale)))
 
-    def input(self, shape):
+    def input(self, shape: Sequence[int]) -> Quantized:
         """A float input, of which one sample lies on ties and beside them."""
         values = self.random.uniform(-2, 3, (SAMPLES, *shape)).astype(np.float32)
         scale, zero = self.choose_quantization(Real("", values))
@@ -154,6 +165,6 @@ class Graph:
             self.node("QuantizeLinear", name, scale, zero), exactly(values), scale, zero
         )
 
-    def finish(self, outputs):
+    def finish(self, outputs: list[Quantized]) -> ModelProto:
         examples = {name: values[0] for name, values in self.inputs.items()}
         return make_model(self.nodes, examples, [x.name for x in outputs], self.constants)

@@ -2,22 +2,23 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from onnx_graphs.graph import SAMPLES, Graph, Quantized, Real, evaluate, exactly
 
 
-def by_channel(values):
+def by_channel(values: np.ndarray) -> np.ndarray:
     return np.reshape(values, (-1, 1, 1))
 
 
-def linear(op, x, *rest, **attributes):
+def linear(op: str, x: Quantized, *rest: np.ndarray | None, **attributes: Any) -> np.ndarray:
     results = [evaluate(op, [sample, *rest], **attributes) for sample in x.centered]
     return np.stack(results) * Fraction(float(x.scale))
 
 
-def finish(g, real):
+def finish(g: Graph, real: Real) -> Quantized:
     """Quantises, maybe after a clamp that has no rounding of its own."""
     kind = g.choose(None, None, "Relu", "Clip")
     if kind == "Relu":
@@ -29,7 +30,7 @@ def finish(g, real):
     return g.quantize(real)
 
 
-def weights(g, shape, axis):
+def weights(g: Graph, shape: tuple[int, ...], axis: int) -> tuple[np.ndarray, ...]:
     """Returns the stored integers, the scales, the zero points and the centred integers."""
     count = g.choose(1, shape[axis])
     dtype = g.choose(np.int8, np.int8, np.uint8)
@@ -46,7 +47,7 @@ def weights(g, shape, axis):
     return stored, scale, zero, centered
 
 
-def bias(g, unit, count):
+def bias(g: Graph, unit: np.ndarray, count: int) -> tuple[str, np.ndarray]:
     """Returns the name and the meaning of a bias that is quantised or not."""
     if g.choose(False, False, True):
         values = g.random.normal(size=count).astype(np.float32)
@@ -56,13 +57,13 @@ def bias(g, unit, count):
     return g.node("DequantizeLinear", stored, unit, axis=0), stored.astype(object) * exactly(unit)
 
 
-def window(g, x):
+def window(g: Graph, x: Quantized) -> dict[str, Any]:
     sizes = [g.between(1, min(3, size)) for size in x.shape[2:]]
     pads = [g.between(0, size - 1) for size in sizes * 2]
     return {"kernel_shape": sizes, "strides": [g.between(1, 2), g.between(1, 2)], "pads": pads}
 
 
-def conv(g, x):
+def conv(g: Graph, x: Quantized) -> Quantized:
     channels = x.shape[1]
     groups = g.choose(1, 1, channels, math.gcd(channels, 2))
     count = groups * g.between(1, max(9 // groups, 2))
@@ -85,7 +86,7 @@ def conv(g, x):
     return finish(g, Real(name, sums + by_channel(values)))
 
 
-def conv_transpose(g, x):
+def conv_transpose(g: Graph, x: Quantized) -> Quantized:
     groups = g.choose(1, 1, math.gcd(x.shape[1], 2))
     count = g.between(1, 4)
     attributes = window(g, x) | {"group": groups, "dilations": [g.between(1, 2), 1]}
@@ -100,7 +101,7 @@ def conv_transpose(g, x):
     return finish(g, Real(name, sums + by_channel(values)))
 
 
-def dense(g, x):
+def dense(g: Graph, x: Quantized) -> Quantized:
     """Flattens, multiplies, and reshapes before it rounds."""
     count, is_transposed = g.between(1, 12), g.between(0, 1)
     depth = math.prod(x.shape)
@@ -116,13 +117,13 @@ def dense(g, x):
     return finish(g, Real(name, values.reshape(SAMPLES, 1, count, 1, 1)))
 
 
-def attention(g, x):
+def attention(g: Graph, x: Quantized) -> Quantized:
     a, b = g.dequantize(x), g.dequantize(g.quantize(g.dequantize(x)))
     name = g.node("MatMul", a.name, g.node("Transpose", b.name, perm=[0, 1, 3, 2]))
     return finish(g, Real(name, a.values @ b.values.swapaxes(-1, -2)))
 
 
-def pool(g, x):
+def pool(g: Graph, x: Quantized) -> Quantized:
     op, attributes = g.choose("AveragePool", "AveragePool", "MaxPool"), window(g, x)
     if op == "AveragePool":
         attributes["count_include_pad"] = g.between(0, 1)
@@ -138,14 +139,14 @@ def pool(g, x):
     return finish(g, Real(g.node(op, g.dequantize(x).name, **attributes), values))
 
 
-def mean(g, x):
+def mean(g: Graph, x: Quantized) -> Quantized:
     real, axes = g.dequantize(x), g.choose([2, 3], [1], [3], [1, 2])
     values = real.values.sum(tuple(axis + 1 for axis in axes), keepdims=True)
     values = values * Fraction(values.size, real.values.size)
     return finish(g, Real(g.node("ReduceMean", real.name, np.array(axes)), values))
 
 
-def resize(g, x):
+def resize(g: Graph, x: Quantized) -> Quantized:
     scales = np.float32([1, 1, g.choose(1, 2, 3), g.choose(2, 2, 4)])
     attributes = {
         "mode": g.choose("linear", "linear", "nearest"),
@@ -155,7 +156,7 @@ def resize(g, x):
     return finish(g, Real(name, linear("Resize", x, None, scales, **attributes)))
 
 
-def other_operand(g, x):
+def other_operand(g: Graph, x: Quantized) -> Real:
     """A second image, one that broadcasts, or a constant that is quantised or not."""
     shape = g.choose(x.shape, x.shape, (x.shape[1], 1, 1), (), (x.shape[3],))
     kind = g.choose("input", "input", "quantised", "float") if shape else "float"
@@ -169,7 +170,7 @@ def other_operand(g, x):
     return g.dequantize(Quantized(g.constant(stored), stored, g.scale_near(0.02), g.dtype(40)))
 
 
-def binary(g, x):
+def binary(g: Graph, x: Quantized) -> Quantized:
     functions = {
         "Add": np.add,
         "Sub": np.subtract,
@@ -184,7 +185,7 @@ def binary(g, x):
     return finish(g, Real(g.node(op, a.name, b.name), functions[op](a.values, b.values)))
 
 
-def gated(g, x):
+def gated(g: Graph, x: Quantized) -> Quantized:
     """HardSwish as older opsets spell it, with its gate rounded."""
     real, alpha = g.dequantize(x), np.float32(1 / 6)
     values = np.clip(real.values * exactly(alpha) + Fraction(1, 2), 0, 1)
@@ -193,7 +194,7 @@ def gated(g, x):
     return finish(g, Real(g.node("Mul", real.name, gate.name), real.values * gate.values))
 
 
-def batch_norm(g, x):
+def batch_norm(g: Graph, x: Quantized) -> Quantized:
     """Its variances are squares, so that the result is a fraction."""
     real = g.dequantize(x)
     scale, shift, center = g.random.normal(size=(3, x.shape[1])).astype(np.float32)
@@ -203,7 +204,7 @@ def batch_norm(g, x):
     return finish(g, Real(name, (real.values - center) / deviation * scale + shift))
 
 
-def concat(g, x):
+def concat(g: Graph, x: Quantized) -> Quantized:
     axis = g.between(1, 3)
     shape = [g.between(1, 3) if each == axis else size for each, size in enumerate(x.shape)]
     a, b = g.dequantize(x), g.dequantize(g.input(shape))
@@ -211,7 +212,7 @@ def concat(g, x):
     return finish(g, Real(g.node("Concat", a.name, b.name, axis=axis), values))
 
 
-def move(g, x):
+def move(g: Graph, x: Quantized) -> Quantized:
     real, (_, channels, height, width) = g.dequantize(x), x.shape
     kind = g.choose("Pad", "Transpose", "Slice", "shuffle")
     if kind == "Pad":
@@ -238,7 +239,7 @@ GROWING = (conv_transpose, resize, concat)
 LAYERS = (conv, conv, conv, dense, attention, pool, mean, binary, binary, gated, batch_norm, move)
 
 
-def random_graph(seed):
+def random_graph(seed: int) -> tuple[Graph, list[Quantized]]:
     """Returns the graph and its outputs: the last layer's result, and some others'."""
     g = Graph(seed)
     x = g.input((1, g.between(1, 9), g.between(2, 7), g.between(2, 7)))

@@ -8,6 +8,10 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.case.test_case import TestCase
+
+#: A model, its inputs by name, and its outputs.
+Prepared = tuple[onnx.ModelProto, dict[str, np.ndarray], list[np.ndarray]]
 
 OLDEST_OPSET = 11
 #: A test gives everything as an input, also what a static shape needs to be constant.
@@ -42,7 +46,7 @@ CONSTANT_INPUTS = {
 
 
 @functools.cache
-def by_operator():
+def by_operator() -> dict[str, list[TestCase]]:
     """Takes some seconds, since onnx works out the results of all its tests."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -55,12 +59,11 @@ def by_operator():
     return cases
 
 
-def as_array(value):
+def as_array(value: onnx.TensorProto | np.ndarray) -> np.ndarray:
     return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
 
 
-def prepare(case):
-    """Returns the model, its inputs by name, and its outputs."""
+def prepare(case: TestCase) -> Prepared:
     model = onnx.ModelProto()
     model.CopyFrom(case.model)
     [node] = model.graph.node

@@ -45,14 +45,14 @@ def _run(model: ModelProto, inputs: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def _is_quantized(node: NodeProto) -> bool:
-    return node.op_type.startswith(("QuantizeLinear", "DequantizeLinear", "QLinear", "QGemm"))
+    return bool(node.op_type.startswith(("QuantizeLinear", "DequantizeLinear", "QLinear", "QGemm")))
 
 
 def _rounds_unseen(node: NodeProto, result: Array) -> bool:
     """These kernels round in float32, or truncate a blend of bytes, and do not show from what."""
     if node.op_type == "Resize" and result.dtype.kind in "iu":
         return any(each.name == "mode" and each.s != b"nearest" for each in node.attribute)
-    return node.op_type.startswith("QLinear")
+    return bool(node.op_type.startswith("QLinear"))
 
 
 def _as_model_has_it(info: TensorInfo, values: Array, dtype: np.dtype[np.generic]) -> Array:
