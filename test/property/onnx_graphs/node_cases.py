@@ -8,7 +8,12 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.case.test_case import TestCase
 
+#: A model, its inputs by name, and its outputs.
+Prepared = tuple[onnx.ModelProto, dict[str, np.ndarray], list[np.ndarray]]
+
+OLDEST_OPSET = 11
 #: A test gives everything as an input, also what a static shape needs to be constant.
 CONSTANT_INPUTS = {
     "CastLike": [1],
@@ -19,6 +24,7 @@ CONSTANT_INPUTS = {
     "Expand": [1],
     "If": [0],
     "MatMulInteger": [2, 3],
+    "OneHot": [1],
     "Pad": [1, 2, 3],
     "QLinearConv": [1, 2, 4, 5, 6, 7],
     "QLinearMatMul": [1, 2, 4, 5, 6, 7],
@@ -40,7 +46,8 @@ CONSTANT_INPUTS = {
 
 
 @functools.cache
-def by_operator():
+def by_operator() -> dict[str, list[TestCase]]:
+    """Takes some seconds, since onnx works out the results of all its tests."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         every = collect_testcases(None)
@@ -52,12 +59,11 @@ def by_operator():
     return cases
 
 
-def as_array(value):
+def as_array(value: onnx.TensorProto | np.ndarray) -> np.ndarray:
     return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
 
 
-def prepare(case):
-    """Returns the model, its inputs by name, and its outputs."""
+def prepare(case: TestCase) -> Prepared:
     model = onnx.ModelProto()
     model.CopyFrom(case.model)
     [node] = model.graph.node
@@ -66,4 +72,9 @@ def prepare(case):
     for index in CONSTANT_INPUTS.get(re.sub(r"^Reduce.*", "Reduce", node.op_type), []):
         if index < len(node.input) and (name := node.input[index]):
             model.graph.initializer.append(numpy_helper.from_array(np.array(given.pop(name)), name))
+    # A test names the opset that last changed its operator, and holds until the next that does.
+    for opset in model.opset_import:
+        if not opset.domain and opset.version < OLDEST_OPSET:
+            unchanged = onnx.defs.get_schema(node.op_type, OLDEST_OPSET).since_version
+            opset.version = OLDEST_OPSET if unchanged <= opset.version else opset.version
     return model, given, expected
