@@ -87,7 +87,13 @@ static void lower(MoveOp op, const CodegenOptions &options) {
   int64_t step = op.getDescending() ? -size : size,
           first = op.getDescending() ? (words - 1) * size : 0;
   Value source = AddressOp::create(builder, pointer, op.getSource());
-  if (op.getFrom())
+  // A short shift within one buffer needs only one pointer.
+  std::optional<int64_t> shift =
+      op.getFrom() && op.getSource() == op.getTarget()
+          ? getConstantIntValue(op.getFrom())
+          : std::nullopt;
+  bool isNear = shift && llvm::isInt<11>(*shift);
+  if (op.getFrom() && !isNear)
     source = IndexOp::create(builder, pointer, source, op.getFrom());
   Value target = AddressOp::create(builder, pointer, op.getTarget());
 
@@ -96,25 +102,30 @@ static void lower(MoveOp op, const CodegenOptions &options) {
     for (int64_t begin = 0; begin < count; begin += kBatch) {
       SmallVector<Value> values;
       for (int64_t i = begin; i < std::min(begin + kBatch, count); ++i)
-        values.push_back(
-            LoadOp::create(builder, word, from, i * step, /*ordered=*/true));
+        values.push_back(LoadOp::create(builder, word, isNear ? to : from,
+                                        i * step + (isNear ? *shift : 0),
+                                        /*ordered=*/true));
       for (auto [i, value] : llvm::enumerate(values))
         StoreOp::create(builder, value, to, (begin + int64_t(i)) * step,
                         /*ordered=*/true);
     }
   };
   bool isSmall = options.optimize == Optimize::Size || options.squeeze > 1;
-  int64_t unroll = std::min<int64_t>(words, isSmall ? 1 : words < 128 ? 8 : 16);
-  std::array<Cursor, 2> cursors{
-      {{builder.createOrFold<AdvanceOp>(pointer, source, first), unroll * step},
-       {builder.createOrFold<AdvanceOp>(pointer, target, first),
-        unroll * step}}};
+  int64_t unroll = std::min<int64_t>(words, isSmall       ? 1
+                                            : words < 64  ? 8
+                                            : words < 128 ? 16
+                                                          : 32);
+  SmallVector<Cursor, 2> cursors;
+  std::array<Value, 2> starts{source, target};
+  for (Value start : llvm::drop_begin(starts, isNear))
+    cursors.push_back({builder.createOrFold<AdvanceOp>(pointer, start, first),
+                       unroll * step});
   buildPointerLoop(builder, op.getLoc(), words / unroll, cursors, {},
                    [&](ValueRange pointers, ValueRange) {
-                     copy(pointers[0], pointers[1], unroll);
+                     copy(pointers.front(), pointers.back(), unroll);
                      return SmallVector<Value>();
                    });
-  copy(cursors[0].pointer, cursors[1].pointer, words % unroll);
+  copy(cursors.front().pointer, cursors.back().pointer, words % unroll);
   op.erase();
 }
 

@@ -21,8 +21,10 @@ using namespace rvp;
 constexpr double kFlashElasticity = 0.165;
 /// The rest of the firmware, which makes a small model's percent more bytes.
 constexpr int64_t kFirmwareBytes = 32 << 10;
-/// Where weights are nearly all of the flash, that would make code free.
+/// That would make code free in a model that does little, and where weights are
+/// nearly all of the flash.
 constexpr double kLeastFlashPrice = 0.05;
+constexpr double kLeastPriceOfLargeModels = 0.2;
 /// At this price only bytes count, and time breaks the ties.
 constexpr double kHighestFlashPrice = 1e7;
 /// What a byte of weights is worth if they could be narrower: in a model that
@@ -653,7 +655,9 @@ void NetworkPlanner::plan() {
                     (12 + p.rows.taps * p.columns.taps * p.depth));
     channels += p.groups * p.channels;
   }
-  double price = std::max(kFlashElasticity * work / bytes, kLeastFlashPrice);
+  double share = 1 - double(kFirmwareBytes) / bytes;
+  double price = std::max({kFlashElasticity * work / bytes, kLeastFlashPrice,
+                           kLeastPriceOfLargeModels * share * share});
 
   if (options.optimize == Optimize::Size)
     price = kHighestFlashPrice;

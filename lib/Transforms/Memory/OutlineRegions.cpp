@@ -178,7 +178,9 @@ static bool leavesResult(const Call &call) {
   LayerOp layer = call.main->layer;
   Operation *main = call.main->getMainOp();
   if (!layer || layer.getPartial() || layer.getInto() || !main ||
-      !isa<func::FuncOp, BandsOp>(layer->getParentOp()))
+      !isa<func::FuncOp, BandsOp>(layer->getParentOp()) ||
+      (isa<BandsOp>(main->getParentOp()) &&
+       main->getBlock() != layer->getBlock()))
     return false;
   // Where nothing needs the result, what is left only updates the state.
   Value result = getRootBuffer(getResultBuffer(main));

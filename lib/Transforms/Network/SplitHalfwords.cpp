@@ -24,8 +24,8 @@ using namespace rvp;
 /// With more pixels it is cheaper to widen each weight once. With fewer weights
 /// or channels, the split costs more than it saves.
 constexpr int64_t kMaxPixels = 16;
-constexpr int64_t kLeastWeights = 1024;
-constexpr int64_t kLeastChannels = 8;
+constexpr int64_t kLeastSplitWeights = 1024;
+constexpr int64_t kLeastSplitChannels = 8;
 constexpr int64_t kLeastTaps = 32;
 /// So many products of bytes fit a word.
 constexpr int64_t kMaxTaps = 1 << 16;
@@ -46,9 +46,9 @@ static bool isWorthSplitting(linalg::GenericOp op,
          ConstantReader::get(match.filter->operand->get()) &&
          getElementTypeOrSelf(op.getResult(0)).getIntOrFloatBitWidth() >= 32 &&
          sizes[kBatch] * sizes[kRow] * sizes[kGroup] * sizes[5] == 1 &&
-         sizes[kColumn] <= kMaxPixels && sizes[kChannel] >= kLeastChannels &&
-         taps >= kLeastTaps && taps <= kMaxTaps &&
-         taps * sizes[kChannel] >= kLeastWeights;
+         sizes[kColumn] <= kMaxPixels &&
+         sizes[kChannel] >= kLeastSplitChannels && taps >= kLeastTaps &&
+         taps <= kMaxTaps && taps * sizes[kChannel] >= kLeastSplitWeights;
 }
 
 /// Returns 128 times the sum of each channel's weights.
