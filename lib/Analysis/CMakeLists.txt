@@ -17,5 +17,5 @@ rvp_add_library(RVPAnalysis USES_MLIR
   LINK RVPDialect)
 # The runtime's functions must round here as they do on the target.
 set_source_files_properties(Elementary.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR} COMPILE_OPTIONS -ffp-contract=off
-  SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS -ffp-contract=off SKIP_PRECOMPILE_HEADERS ON)
+target_include_directories(RVPAnalysis PRIVATE ${PROJECT_SOURCE_DIR})

@@ -14,7 +14,7 @@
 using namespace mlir;
 using namespace rvp;
 
-using Bounds = std::optional<Interval>;
+using KnownRange = std::optional<Interval>;
 
 static int64_t getBytes(Value buffer) {
   Type element = getElementTypeOrSelf(buffer);
@@ -50,13 +50,13 @@ public:
   SmallVector<Touch> touches;
 
 private:
-  Bounds evaluate(OpFoldResult index) const;
-  Bounds evaluateTableEntry(linalg::LinalgOp op, BlockArgument entry) const;
+  KnownRange evaluate(OpFoldResult index) const;
+  KnownRange evaluateTableEntry(linalg::LinalgOp op, BlockArgument entry) const;
   SmallVector<Interval> getLoops(ArrayRef<int64_t> sizes) const;
   /// Returns the elements of its root that `map` takes `indices` to in `view`.
-  Bounds locate(Value view, AffineMap map, ArrayRef<Interval> indices) const;
+  KnownRange locate(Value view, AffineMap map, ArrayRef<Interval> indices) const;
   /// `count` is the number of distinct elements that it writes, if known.
-  void add(Value view, Bounds elements, bool reads, bool writes,
+  void add(Value view, KnownRange elements, bool reads, bool writes,
            int64_t count = 0);
   void addView(OpOperand &use, ArrayRef<Interval> indices = {});
   void addLinalg(linalg::LinalgOp op);
@@ -74,7 +74,7 @@ SmallVector<Interval> TouchFinder::getLoops(ArrayRef<int64_t> sizes) const {
 }
 
 /// A resize finds its rows in constant tables.
-Bounds TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
+KnownRange TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
                                        BlockArgument entry) const {
   OpOperand *operand = op.getMatchingOpOperand(entry);
   auto source =
@@ -85,7 +85,7 @@ Bounds TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
       source, source.getNameAttr());
   auto table =
       dyn_cast_if_present<DenseIntElementsAttr>(global.getConstantInitValue());
-  Bounds at = locate(operand->get(), op.getMatchingIndexingMap(operand),
+  KnownRange at = locate(operand->get(), op.getMatchingIndexingMap(operand),
                      getLoops(op.getStaticLoopRanges()));
   if (!table || !at || !Interval{0, table.size() - 1}.contains(*at))
     return std::nullopt;
@@ -97,7 +97,7 @@ Bounds TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
   return bounds;
 }
 
-Bounds TouchFinder::evaluate(OpFoldResult index) const {
+KnownRange TouchFinder::evaluate(OpFoldResult index) const {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return Interval{*constant, *constant};
   auto value = cast<Value>(index);
@@ -120,14 +120,14 @@ Bounds TouchFinder::evaluate(OpFoldResult index) const {
   // Small numbers wrap in no index or word.
   SmallVector<Interval> x;
   for (Value operand : op->getOperands()) {
-    Bounds bounds = evaluate(operand);
+    KnownRange bounds = evaluate(operand);
     if (!bounds || !bounds->fits(30))
       return std::nullopt;
     x.push_back(*bounds);
   }
-  Bounds result =
-      llvm::TypeSwitch<Operation *, Bounds>(op)
-          .Case([&](affine::AffineApplyOp sum) -> Bounds {
+  KnownRange result =
+      llvm::TypeSwitch<Operation *, KnownRange>(op)
+          .Case([&](affine::AffineApplyOp sum) -> KnownRange {
             AffineMap map = sum.getAffineMap();
             auto symbols = llvm::map_to_vector(
                 llvm::seq(map.getNumDims(), map.getNumInputs()),
@@ -136,12 +136,12 @@ Bounds TouchFinder::evaluate(OpFoldResult index) const {
                 });
             std::optional<LinearForm> form = getLinearForm(
                 map.getResult(0).replaceSymbols(symbols), x.size());
-            return form ? Bounds(apply(*form, x)) : std::nullopt;
+            return form ? KnownRange(apply(*form, x)) : std::nullopt;
           })
           .Case([&](arith::AddIOp) { return apply({0, {1, 1}}, x); })
           .Case([&](arith::SubIOp) { return apply({0, {1, -1}}, x); })
           .Case([&](arith::MulIOp) {
-            return x[1].min == x[1].max ? Bounds(apply({0, {x[1].min, 0}}, x))
+            return x[1].min == x[1].max ? KnownRange(apply({0, {x[1].min, 0}}, x))
                                         : std::nullopt;
           })
           .Case([&](arith::MinSIOp) {
@@ -153,8 +153,8 @@ Bounds TouchFinder::evaluate(OpFoldResult index) const {
                             std::max(x[0].max, x[1].max)};
           })
           .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
-              [&](auto) { return x[0].min < 0 ? std::nullopt : Bounds(x[0]); })
-          .Default(Bounds(x[0]));
+              [&](auto) { return x[0].min < 0 ? std::nullopt : KnownRange(x[0]); })
+          .Default(KnownRange(x[0]));
   unsigned width =
       value.getType().isIndex() ? 32 : value.getType().getIntOrFloatBitWidth();
   return result && result->fits(std::min(width, 32U)) ? result : std::nullopt;
@@ -166,7 +166,7 @@ std::optional<int64_t> TouchFinder::getOffset(Value view) const {
   if (ShapedType::isStatic(offset))
     return offset;
   auto getNumber = [&](OpFoldResult index) -> std::optional<int64_t> {
-    Bounds bounds = evaluate(index);
+    KnownRange bounds = evaluate(index);
     return bounds && bounds->min == bounds->max ? std::optional(bounds->min)
                                                 : std::nullopt;
   };
@@ -191,7 +191,7 @@ std::optional<int64_t> TouchFinder::getOffset(Value view) const {
   return sum;
 }
 
-Bounds TouchFinder::locate(Value view, AffineMap map,
+KnownRange TouchFinder::locate(Value view, AffineMap map,
                            ArrayRef<Interval> indices) const {
   SmallVector<int64_t> strides =
       cast<MemRefType>(view.getType()).getStridesAndOffset().first;
@@ -206,7 +206,7 @@ Bounds TouchFinder::locate(Value view, AffineMap map,
   return apply(*form, indices) - -*offset;
 }
 
-void TouchFinder::add(Value view, Bounds elements, bool reads, bool writes,
+void TouchFinder::add(Value view, KnownRange elements, bool reads, bool writes,
                       int64_t count) {
   Value root = getRootBuffer(view);
   if (isa_and_present<memref::GetGlobalOp, PackedWeightsOp>(
@@ -285,7 +285,7 @@ void TouchFinder::addOp(Operation *op) {
     return addConv(conv);
   if (auto move = dyn_cast<MoveOp>(op)) {
     auto bytes = int64_t(move.getBytes());
-    Bounds from = move.getFrom() ? evaluate(move.getFrom()) : Interval();
+    KnownRange from = move.getFrom() ? evaluate(move.getFrom()) : Interval();
     Span source = from
                       ? Span{from->min, from->max + bytes}
                       : Span{0, getBufferBytes(move.getSource().getType(), 64)};
@@ -304,7 +304,7 @@ void TouchFinder::addOp(Operation *op) {
       load && load.getMemRefType().hasStaticShape()) {
     SmallVector<Interval> indices = getIndices(load.getMemRefType().getShape());
     for (auto [range, index] : llvm::zip_equal(indices, load.getIndices()))
-      if (Bounds known = evaluate(index); known && range.contains(*known))
+      if (KnownRange known = evaluate(index); known && range.contains(*known))
         range = *known;
     return addView(load.getMemrefMutable(), indices);
   }

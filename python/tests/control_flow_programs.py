@@ -167,7 +167,8 @@ class Block:
 
         def step(v):
             current = [v[each] for each in firsts]
-            for v[turn] in range(v[count]):
+            for trip in range(v[count]):
+                v[turn] = trip
                 v.update(zip(carried, current, strict=True))
                 inner.run(v)
                 current = [v[each] for each in yielded]

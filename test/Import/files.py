@@ -50,7 +50,7 @@ compile_file(
 )
 # CHECK-NEXT: exit 1: {{.*}} HTML page
 compile_file(b"\n\n<!DOCTYPE html>\n<html></html>")
-# CHECK-NEXT: exit 1: {{.*}} not a TFLite or ONNX model, {{.*}} it starts with the bytes 0001020304050607
+# CHECK-NEXT: exit 1: {{.*}} not a TFLite or ONNX model, {{.*}} bytes 0001020304050607
 compile_file(bytes(range(40)))
 # CHECK-NEXT: exit 1: {{.*}} given: {{.*}} damaged
 compile_file(bytecode[:-9])

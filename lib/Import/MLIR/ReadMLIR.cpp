@@ -50,9 +50,10 @@ rvp::getMLIRSource(llvm::MemoryBufferRef file) {
   StringRef text = file.getBuffer();
   text.consume_front("\xef\xbb\xbf");
   if (text.contains('\0'))
-    return makeError("not a TFLite or ONNX model, MLIR bytecode or MLIR text in UTF-8: "
-                     "it starts with the bytes {0}",
-                     llvm::toHex(text.take_front(8)));
+    return makeError(
+        "not a TFLite or ONNX model, MLIR bytecode or MLIR text in UTF-8: "
+        "it starts with the bytes {0}",
+        llvm::toHex(text.take_front(8)));
   if (nestsTooDeeply(text))
     return makeError("the text is over the nesting limit of {0}",
                      kMaxModelNesting);

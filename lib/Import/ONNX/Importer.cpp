@@ -138,8 +138,8 @@ static std::string explainUnsupported(const schema::Model &model,
            "use LSTM, GRU or RNN";
   if (op.starts_with("Sequence") || op.starts_with("Optional") ||
       op == "SplitToSequence" || op == "ConcatFromSequence")
-      return "sequences and optional values are not supported; use Split and "
-             "Concat, which work on tensors";
+    return "sequences and optional values are not supported; use Split and "
+           "Concat, which work on tensors";
   for (const schema::Function &function : model.functions())
     if (function.name() == op && function.domain() == node.domain())
       return "it calls a function of the model; inline those with "

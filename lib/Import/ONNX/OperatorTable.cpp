@@ -76,10 +76,13 @@ between `DequantizeLinear` and `QuantizeLinear`:
 | --- | --- | --- | --- |
 )";
   for (const auto &[name, info] : getOperatorsByName())
-    os << llvm::formatv("| `{0}` | {1} | {2} | {3} |\n", name, describe(info.types),
-                  getName(info.effect), info.limits);
+    os << llvm::formatv("| `{0}` | {1} | {2} | {3} |\n", name,
+                        describe(info.types), getName(info.effect),
+                        info.limits);
 }
 
 } // namespace rvp::onnx
 
-void rvp::printONNXOperators(llvm::raw_ostream &os) { onnx::printOperators(os); }
+void rvp::printONNXOperators(llvm::raw_ostream &os) {
+  onnx::printOperators(os);
+}

@@ -28,7 +28,7 @@ using namespace rvp;
 
 namespace {
 /// The memory of a line buffer, and where its window stands.
-struct Window {
+struct LineWindow {
   Value storage;
   int64_t capacity = 0;
   /// What every start is a multiple of, so that the table has small numbers.
@@ -71,7 +71,7 @@ private:
   Segment &segment;
   BandSchedule schedule;
   OpBuilder builder;
-  llvm::MapVector<Value, Window> windows;
+  llvm::MapVector<Value, LineWindow> windows;
   SmallVector<std::unique_ptr<Region>> regions;
   SmallVector<Stage> stages;
 };
@@ -88,7 +88,7 @@ void SegmentBuilder::sizeWindows(int64_t spare) {
         root.getDefiningOp<memref::AllocOp>())
       windows[root].capacity = line.leastBytes;
   while (true) {
-    Window *best = nullptr;
+    LineWindow *best = nullptr;
     int64_t extra = 0;
     double bestGain = kLeastGain;
     for (auto &[root, window] : windows) {
@@ -164,7 +164,7 @@ void SegmentBuilder::addMovers(Operation *op, LayerOp layer) {
     auto *found = windows.find(touch.root);
     if (found == windows.end())
       continue;
-    Window &window = found->second;
+    LineWindow &window = found->second;
     for (const LineBuffer::Shift &shift : window.shifts) {
       if (shift.bytes == 0 ||
           !window.movers.try_emplace(shift.bytes, regions.size()).second)
@@ -270,7 +270,7 @@ SmallVector<int64_t> SegmentBuilder::getTable() {
     const Stage &stage = stages[turn.op];
     SmallVector<int64_t> starts;
     for (Value root : stage.lines) {
-      Window &window = windows[root];
+      LineWindow &window = windows[root];
       if (size_t next = window.passed + 1;
           next < window.shifts.size() && window.shifts[next].turn == index) {
         const LineBuffer::Shift &shift = window.shifts[next];

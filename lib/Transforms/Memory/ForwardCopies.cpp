@@ -17,7 +17,7 @@ namespace rvp {
 using namespace mlir;
 using namespace rvp;
 
-static bool isReshape(Operation *op) {
+static bool isBufferReshape(Operation *op) {
   return isa_and_nonnull<memref::ExpandShapeOp, memref::CollapseShapeOp>(op);
 }
 
@@ -49,7 +49,7 @@ inferViewTypes(Value buffer, MemRefType type,
     Value view = user->getResult(0);
     ArrayRef<int64_t> shape = cast<ShapedType>(view.getType()).getShape();
     MemRefType inferred;
-    if (isReshape(user))
+    if (isBufferReshape(user))
       inferred = inferReshape(type, shape, getGroups(user));
     else if (auto subview = dyn_cast<memref::SubViewOp>(user))
       inferred = memref::SubViewOp::inferRankReducedResultType(
@@ -140,7 +140,7 @@ void CopyForwarder::forward(memref::CopyOp copy) {
   SmallVector<std::pair<Operation *, MemRefType>> inverses;
   Value source = copy.getSource();
   auto type = cast<MemRefType>(copy.getTarget().getType());
-  while (isReshape(source.getDefiningOp())) {
+  while (isBufferReshape(source.getDefiningOp())) {
     Operation *reshape = source.getDefiningOp();
     source = reshape->getOperand(0);
     type = inferReshape(type, cast<ShapedType>(source.getType()).getShape(),

@@ -39,7 +39,7 @@ constexpr int64_t kLoopBytes = 300;
 constexpr int64_t kFillBytes = 70;
 
 /// The instructions of a further turn in a segment.
-constexpr double kTurnCost = 50;
+constexpr double kMoverTurnCost = 50;
 
 static int64_t
 getBytes(Value buffer,
@@ -278,8 +278,8 @@ NetworkPlanner::getSetting(const Contraction &contraction, PaddedLayout input) {
     fills.instructions += 8 + 1.3 * double(runs * stores);
     fills.codeBytes += kFillBytes * contraction.layersOfShape;
     if (BandAttr band = contraction.band)
-      fills.instructions +=
-          kTurnCost * double(std::min(box.sizes.front(), band.getExtent()));
+      fills.instructions += kMoverTurnCost * double(std::min(box.sizes.front(),
+                                                             band.getExtent()));
   }
   PaddedLayout output = getLayout(op.getOutput(), contraction.output);
   if (BandAttr band = contraction.band) {
@@ -368,7 +368,7 @@ TileCost NetworkPlanner::getCopyCost(const Contraction &contraction,
   double instructions = each * double(type.getNumElements());
   if (contraction.band)
     instructions =
-        kTurnCost + instructions / double(contraction.band.getCount());
+        kMoverTurnCost + instructions / double(contraction.band.getCount());
   return {10 + instructions, kLoopBytes * contraction.layersOfShape, 0};
 }
 

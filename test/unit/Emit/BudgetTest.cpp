@@ -30,7 +30,9 @@ namespace {
 /// from 2000 to 10000 bytes, and 1500 when it optimizes for size.
 struct Budget : testing::Test {
   llvm::Expected<Compilation> compile(const Footprint &budget) {
-    return compileWithin(budget, Optimize::Speed, /*mayBePlain=*/false, [&](const Attempt &attempt, const Footprint &) {
+    return compileWithin(
+        budget, Optimize::Speed, /*mayBePlain=*/false,
+        [&](const Attempt &attempt, const Footprint &) {
           ++runs;
           const Footprint &goal = attempt.goal;
           Optimize optimize = attempt.optimize;
@@ -44,10 +46,10 @@ struct Budget : testing::Test {
                                         2000, 10000);
           model.program.arenaBytes = 700;
           model.stackBytes = 48;
-TensorInfo &tensor = model.program.peak.emplace_back();
-tensor.name = "wide";
-tensor.type = "int8";
-tensor.shape = {7, 100};
+          TensorInfo &tensor = model.program.peak.emplace_back();
+          tensor.name = "wide";
+          tensor.type = "int8";
+          tensor.shape = {7, 100};
           for (auto [name, live] : {std::pair("thin", 100), {"wide", 700}}) {
             RegionInfo &region = model.program.regions.emplace_back();
             region.name = name;
@@ -96,9 +98,10 @@ TEST_F(Budget, FallsBackOnSize) { EXPECT_EQ(getFlash({1500, 0}), 1500); }
 TEST_F(Budget, GivesTheLeastThatWouldFit) {
   EXPECT_NE(getError({1499, 0}).find("the least that would fit is 1500 bytes"),
             std::string::npos);
-  EXPECT_EQ(getError({0, 747}),
-            "the model does not fit\n"
-            "  --max-ram=747: the least that would fit is 748 bytes (arena "
-            "700, stack 48). In use at the peak, whole or a few rows at a time:\n"
-"    int8 [7x100]: 'wide'");
+  EXPECT_EQ(
+      getError({0, 747}),
+      "the model does not fit\n"
+      "  --max-ram=747: the least that would fit is 748 bytes (arena "
+      "700, stack 48). In use at the peak, whole or a few rows at a time:\n"
+      "    int8 [7x100]: 'wide'");
 }

@@ -77,7 +77,8 @@ TEST(ArenaPlanner, ThousandsOfLayers) {
 TEST(ArenaPlanner, AResultLiesOverTheRowsThatHaveBeenRead) {
   LiveRange operand{64, 0, 1, {{{0, 0}, {0, 64}}, {{1, 1}, {32, 64}}}};
   LiveRange result{64, 0, 1, {{{0, 0}, {0, 32}}, {{1, 1}, {0, 64}}}};
-  EXPECT_EQ(planArena({operand, result}).offsets, (std::vector<int64_t>{32, 0}));
+  EXPECT_EQ(planArena({operand, result}).offsets,
+            (std::vector<int64_t>{32, 0}));
 }
 
 TEST(ArenaPlanner, NoBufferLiesAcrossABorder) {
