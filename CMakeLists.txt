@@ -22,6 +22,7 @@ include(GNUInstallDirs)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(RVPFindLLVM)
+include(RVPFindLibraries)
 include(RVPSanitizers)
 include(AddRVP)
 
@@ -33,3 +34,4 @@ if(RVP_BUILD_TESTS)
   add_subdirectory(test)
 endif()
 include(RVPInstall)
+include(RVPWheel)

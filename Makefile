@@ -9,12 +9,14 @@ FUZZ_SECONDS ?= 900
 INSTALL_PACKAGES ?= scripts/install-packages.sh
 
 TOOLS := rvp-compile rvp-sim rvp-opt rvp-translate
+# A wheel needs a C library as new as the one that it was linked against.
+PLATFORM = manylinux_$(subst .,_,$(lastword $(shell getconf GNU_LIBC_VERSION)))_$(shell uname -m)
 DEMO := examples/keyword_spotter
 export RVP_BIN := $(abspath $(BUILD))/bin
 export PATH := $(RVP_BIN):$(abspath $(VENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-sanitize lint deps baseline docs benchmark fuzz install deb help
+.PHONY: all demo test test-sanitize lint deps baseline docs benchmark fuzz install deb wheel help
 .PHONY: configure packages-build packages-test packages-lint
 
 all: configure $(BUILD)/bin/rvp ## Build the tools and the plugin
@@ -57,6 +59,14 @@ install: all ## Install the tools, libraries and headers under PREFIX
 
 deb: packages-test all ## Build a Debian package in the build folder
 	cmake --build $(BUILD) --target package
+
+wheel: configure $(VENV)/.run ## Build a wheel that needs only Python, in the build folder
+	cmake --build $(BUILD) --target rvp-wheel-tools
+	pip wheel --quiet --no-deps --wheel-dir $(BUILD) . \
+	  --config-settings cmake.source-dir=cmake/wheel \
+	  --config-settings cmake.define.RVP_BUILD=$(abspath $(BUILD)) \
+	  --config-settings wheel.tags=py3-none-$(PLATFORM)
+	@ls $(BUILD)/*.whl
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 16

@@ -70,7 +70,6 @@ function(rvp_add_model target model)
       list(APPEND flags "--${flag}=${value}")
     endforeach()
   endforeach()
-  
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.rvp")
   set(object "${folder}/${ARG_NAME}.o")

@@ -1,9 +1,13 @@
-# Finds LLVM and MLIR 22. Set MLIR_DIR to use an install other than Debian's.
+# Finds LLVM and MLIR 22: those of MLIR_DIR, else of the active conda
+# environment, else Debian's.
+if(EXISTS "$ENV{CONDA_PREFIX}/lib/cmake/mlir")
+  list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+endif()
 find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR
     "rvp-mlir needs LLVM and MLIR 22. On Debian 12, run `make deps`; "
-    "elsewhere, pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
+    "for other systems, see docs/install.md.")
 endif()
 
 # rvp-compile links in-process with lld, and clang turns runtime/ into bitcode.

@@ -52,13 +52,23 @@ add_security_archive() {
   has_llvm_22 || $as_root rm $list
 }
 
+point_to_other_ways() {
+  echo "See docs/install.md for a wheel, and for a build with conda that needs no root or apt." >&2
+}
+
 wanted=
 for group; do
   wanted="$wanted $(packages_of "$group")"
 done
 
+# An active environment of environment.yml has the build's packages.
+if [ -d "${CONDA_PREFIX:-/nowhere}/lib/cmake/mlir" ] && [ "$*" = build ]; then
+  exit 0
+fi
+
 if ! command -v apt-get >/dev/null; then
   echo "This system has no apt. The build needs what Debian calls:$wanted" >&2
+  point_to_other_ways
   exit 0
 fi
 
@@ -76,16 +86,20 @@ elif command -v sudo >/dev/null && sudo true; then
 else
   echo "That takes root. Ask an administrator to enable bookworm-security and run:" >&2
   echo "  apt-get update && apt-get install --no-install-recommends$missing" >&2
+  point_to_other_ways
   exit 1
 fi
 
 update_lists
 has_llvm_22 || add_security_archive
 if ! has_llvm_22; then
-  echo "apt offers no LLVM 22. On Debian 12, enable bookworm-security. To use another" >&2
-  echo "install of LLVM and MLIR 22, run: make INSTALL_PACKAGES=true CMAKE_FLAGS=-DMLIR_DIR=..." >&2
+  echo "apt offers no LLVM 22. On Debian 12, enable bookworm-security." >&2
+  point_to_other_ways
   exit 1
 fi
 # shellcheck disable=SC2086
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -y --no-install-recommends \
-  -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 install $missing
+  -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 install $missing || {
+  point_to_other_ways
+  exit 1
+}

@@ -1,6 +1,7 @@
 """The `rvp` command."""
 
 import argparse
+import importlib.util
 import io
 import os
 import signal
@@ -21,10 +22,23 @@ class _Parser(argparse.ArgumentParser):
         self.exit(1, f"{self.prog}: error: {message}\nSee `{self.prog} --help`.\n")
 
 
-def _parser() -> argparse.ArgumentParser:
-    # These take a while to load, during which Ctrl-C must be caught too.
-    from rvp.cli import bench, compare, generate, verify
+def _lacks_interpreters(_: argparse.Namespace) -> None:
+    raise rvp.Error(
+        "`rvp verify` needs the reference interpreters; install rvp-mlir with its extra, as in "
+        "`pip install '.[verify]'` or `pip install 'FILE.whl[verify]'`"
+    )
 
+
+def _add_verify_notice(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    # No word is an option of this parser, so any command line gets the advice.
+    command = commands.add_parser(
+        "verify", help="Needs the extra `verify`.", prefix_chars="\0", add_help=False
+    )
+    command.add_argument("words", nargs="*")
+    command.set_defaults(run=_lacks_interpreters)
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="rvp",
         description="Compare, verify and benchmark models compiled for the RISC-V P extension.",
@@ -32,9 +46,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"rvp {rvp.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (compare, verify, bench, generate):
+    for name in ("compare", "verify", "bench", "generate"):
+        if name == "verify" and not importlib.util.find_spec("ai_edge_litert"):
+            _add_verify_notice(commands)
+            continue
+        # These take a while to load, during which Ctrl-C must be caught too.
+        module = importlib.import_module(f"rvp.cli.{name}")
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2],
+            name,
             help=module.__doc__,
             description=module.__doc__,
             epilog=f"example: {module.EXAMPLE}",

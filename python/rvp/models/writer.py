@@ -6,7 +6,7 @@ from typing import Any
 
 import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
+import tflite as schema
 from flatbuffers import flexbuffers
 from numpy.typing import DTypeLike, NDArray
 
@@ -65,17 +65,55 @@ class AlignedBuffer:
         return schema.BufferEnd(builder)
 
 
-def _options_table(table: str, fields: dict[str, object]) -> Any:
-    options = getattr(schema, f"{table}T")()
-    for field, value in fields.items():
-        first, *rest = field.split("_")
-        attribute = first + "".join(word.capitalize() for word in rest)
-        if not hasattr(options, attribute):
-            raise ValueError(f"{table} has no field '{field}'")
-        if isinstance(value, str) and field in _ENUM_FIELDS:
-            value = getattr(_ENUM_FIELDS[field], value)
-        setattr(options, attribute, value)
-    return options
+class _Table:
+    """A table of the schema. A list is a vector of tables or of int32; an array keeps its type."""
+
+    def __init__(self, table: str, /, **fields: object) -> None:
+        self._table = table
+        self.fields = fields
+        for field in fields:
+            self._adder(field)
+
+    def _adder(self, field: str) -> Any:
+        name = f"{self._table}Add{''.join(word.capitalize() for word in field.split('_'))}"
+        if not hasattr(schema, name):
+            raise ValueError(f"{self._table} has no field '{field}'")
+        return getattr(schema, name)
+
+    def Pack(self, builder: flatbuffers.Builder) -> Any:  # noqa: N802
+        packed = {key: _pack(builder, x) for key, x in self.fields.items() if x is not None}
+        getattr(schema, f"{self._table}Start")(builder)
+        for field, value in packed.items():
+            self._adder(field)(builder, value)
+        return builder.EndObject()
+
+
+def _pack(builder: flatbuffers.Builder, value: Any) -> Any:
+    """Returns a number as it is, and the offset of anything else."""
+    if isinstance(value, _Table | AlignedBuffer):
+        return value.Pack(builder)
+    if isinstance(value, str):
+        return builder.CreateString(value)
+    if isinstance(value, np.ndarray):
+        return builder.CreateNumpyVector(value)
+    if not isinstance(value, list | tuple):
+        return value
+    if not any(isinstance(each, _Table | AlignedBuffer) for each in value):
+        return builder.CreateNumpyVector(np.array(value, np.int32))
+    offsets = [each.Pack(builder) for each in value]
+    builder.StartVector(4, len(offsets), 4)
+    for offset in reversed(offsets):
+        builder.PrependUOffsetTRelative(offset)
+    return builder.EndVector()
+
+
+def _options_table(table: str, fields: dict[str, object]) -> _Table:
+    named = {
+        field: getattr(_ENUM_FIELDS[field], value)
+        for field, value in fields.items()
+        if isinstance(value, str) and field in _ENUM_FIELDS
+    }
+    return _Table(table, **(fields | named))
 
 
 class ModelWriter:
@@ -91,8 +129,8 @@ class ModelWriter:
     """
 
     def __init__(self) -> None:
-        self._tensors: list[Any] = []
-        self._operators: list[Any] = []
+        self._tensors: list[_Table] = []
+        self._operators: list[_Table] = []
         self._codes: list[tuple[int, str | None]] = []
         self._buffers = [AlignedBuffer()]
 
@@ -109,16 +147,15 @@ class ModelWriter:
         added = Tensor(
             len(self._tensors), name, tuple(map(int, shape)), np.dtype(dtype), quantization
         )
-        table = schema.TensorT()
-        table.name = name
-        table.shape = list(added.shape)
-        table.type = getattr(schema.TensorType, added.dtype.name.upper())
-        table.isVariable = variable
+        kind = getattr(schema.TensorType, added.dtype.name.upper())
+        table = _Table("Tensor", name=name, shape=added.shape, type=kind, is_variable=variable)
         if quantization is not None:
-            table.quantization = schema.QuantizationParametersT()
-            table.quantization.scale = np.asarray(quantization.scales, np.float32)
-            table.quantization.zeroPoint = np.asarray(quantization.zero_points, np.int64)
-            table.quantization.quantizedDimension = quantization.axis
+            table.fields["quantization"] = _Table(
+                "QuantizationParameters",
+                scale=np.asarray(quantization.scales, np.float32),
+                zero_point=np.asarray(quantization.zero_points, np.int64),
+                quantized_dimension=quantization.axis,
+            )
         self._tensors.append(table)
         return added
 
@@ -133,7 +170,7 @@ class ModelWriter:
     def int4_constant(self, name: str, values: NDArray[Any], quantization: Quantization) -> Tensor:
         """Adds weights in [-8, 7], stored two to a byte."""
         added = self.tensor(name, values.shape, np.int8, quantization)
-        self._tensors[added.index].type = schema.TensorType.INT4
+        self._tensors[added.index].fields["type"] = schema.TensorType.INT4
         nibbles = np.pad(values.ravel(), (0, values.size % 2)).astype(np.uint8) & 0xF
         self._set_contents(added, (nibbles[0::2] | nibbles[1::2] << 4).tobytes())
         return added
@@ -149,11 +186,11 @@ class ModelWriter:
         """Adds an operator. `None` stands for an optional input left out."""
         table = self._add_operator((getattr(schema.BuiltinOperator, name), None), inputs, outputs)
         if options is not None and hasattr(schema.BuiltinOptions2, options):
-            table.builtinOptions2Type = getattr(schema.BuiltinOptions2, options)
-            table.builtinOptions2 = _options_table(options, fields)
+            table.fields["builtin_options2_type"] = getattr(schema.BuiltinOptions2, options)
+            table.fields["builtin_options2"] = _options_table(options, fields)
         elif options is not None:
-            table.builtinOptionsType = getattr(schema.BuiltinOptions, options)
-            table.builtinOptions = _options_table(options, fields)
+            table.fields["builtin_options_type"] = getattr(schema.BuiltinOptions, options)
+            table.fields["builtin_options"] = _options_table(options, fields)
         elif fields:
             raise ValueError(f"{name} is given fields but no options table")
 
@@ -162,30 +199,36 @@ class ModelWriter:
     ) -> None:
         """Adds an operator that is known by its name, such as "SignalWindow"."""
         table = self._add_operator((schema.BuiltinOperator.CUSTOM, name), inputs, outputs)
-        table.customOptions = np.frombuffer(flexbuffers.Dumps(options), np.uint8)
+        table.fields["custom_options"] = np.frombuffer(flexbuffers.Dumps(options), np.uint8)
 
     def finish(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> bytes:
         """Returns the flatbuffer."""
-        subgraph = schema.SubGraphT()
-        subgraph.name = "main"
-        subgraph.tensors = self._tensors
-        subgraph.operators = self._operators
-        subgraph.inputs = [tensor.index for tensor in inputs]
-        subgraph.outputs = [tensor.index for tensor in outputs]
-
-        model = schema.ModelT()
-        model.version = _SCHEMA_VERSION
-        model.subgraphs = [subgraph]
-        model.buffers = self._buffers
-        model.operatorCodes = []
-        for code, custom_code in self._codes:
-            table = schema.OperatorCodeT()
-            table.builtinCode, table.customCode = code, custom_code
-            table.deprecatedBuiltinCode = min(
-                code, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
+        subgraph = _Table(
+            "SubGraph",
+            name="main",
+            tensors=self._tensors,
+            operators=self._operators,
+            inputs=[tensor.index for tensor in inputs],
+            outputs=[tensor.index for tensor in outputs],
+        )
+        codes = [
+            _Table(
+                "OperatorCode",
+                builtin_code=code,
+                custom_code=custom_code,
+                deprecated_builtin_code=min(
+                    code, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
+                ),
             )
-            model.operatorCodes.append(table)
-
+            for code, custom_code in self._codes
+        ]
+        model = _Table(
+            "Model",
+            version=_SCHEMA_VERSION,
+            subgraphs=[subgraph],
+            buffers=self._buffers,
+            operator_codes=codes,
+        )
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
@@ -195,16 +238,18 @@ class ModelWriter:
         code: tuple[int, str | None],
         inputs: Sequence[Tensor | None],
         outputs: Sequence[Tensor],
-    ) -> Any:
+    ) -> _Table:
         if code not in self._codes:
             self._codes.append(code)
-        table = schema.OperatorT()
-        table.opcodeIndex = self._codes.index(code)
-        table.inputs = [-1 if tensor is None else tensor.index for tensor in inputs]
-        table.outputs = [tensor.index for tensor in outputs]
+        table = _Table(
+            "Operator",
+            opcode_index=self._codes.index(code),
+            inputs=[-1 if tensor is None else tensor.index for tensor in inputs],
+            outputs=[tensor.index for tensor in outputs],
+        )
         self._operators.append(table)
         return table
 
     def _set_contents(self, tensor: Tensor, data: bytes) -> None:
-        self._tensors[tensor.index].buffer = len(self._buffers)
+        self._tensors[tensor.index].fields["buffer"] = len(self._buffers)
         self._buffers.append(AlignedBuffer(data))
