@@ -9,13 +9,12 @@ list(REMOVE_ITEM tools RVPPlugin)
 # Files and not targets, which would bring the shared LLVM with them.
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE ours)
 file(GLOB llvm ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libMLIR*.a)
-set(llvm -Wl,--start-group $<TARGET_FILE:lldELF> $<TARGET_FILE:lldCommon> ${llvm}
-  -Wl,--end-group z zstd)
 
 # lld registers each back end. Only RISC-V's and the host's are to be linked.
 set(registrations)
 foreach(back_end IN LISTS LLVM_TARGETS_TO_BUILD)
   if(NOT back_end MATCHES "^(RISCV|${LLVM_NATIVE_ARCH})$")
+    list(FILTER llvm EXCLUDE REGEX "/libLLVM${back_end}[A-Z][A-Za-z]*\\.a$")
     foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
       string(APPEND registrations "void LLVMInitialize${back_end}${part}(void) {}\n")
     endforeach()
@@ -25,6 +24,9 @@ endforeach()
 string(APPEND registrations "void _Z18getPollyPluginInfov(void) { __builtin_trap(); }\n")
 set(folder ${PROJECT_BINARY_DIR}/wheel)
 file(CONFIGURE OUTPUT ${folder}/OtherBackEnds.c CONTENT "${registrations}")
+
+set(llvm -Wl,--start-group $<TARGET_FILE:lldELF> $<TARGET_FILE:lldCommon> ${llvm}
+  -Wl,--end-group z zstd)
 
 # Each tool that uses MLIR needs over 100 MB of it, so they share one library.
 set(sharing ${tools})

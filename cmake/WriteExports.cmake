@@ -4,9 +4,16 @@
 # the objects need. Their weak symbols count too, so that each has one copy.
 execute_process(COMMAND ${NM} --portability ${OBJECTS}
   OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[A-Za-z0-9_]+ [UVWu] " symbols "${listing}")
-list(TRANSFORM symbols REPLACE " . $" "")
-list(REMOVE_DUPLICATES symbols)
-list(JOIN symbols " " names)
+
+function(list_symbols result kinds)
+  string(REGEX MATCHALL "[A-Za-z0-9_]+ [${kinds}] " symbols "${listing}")
+  list(TRANSFORM symbols REPLACE " . $" "")
+  list(REMOVE_DUPLICATES symbols)
+  set(${result} ${symbols} PARENT_SCOPE)
+endfunction()
+
+list_symbols(needed U)
+list_symbols(shared UVWu)
+list(JOIN needed " " needed)
 file(WRITE ${OUTPUT}
-  "EXTERN(${names})\nVERSION { { global: ${symbols}; local: *; }; }\n")
+  "EXTERN(${needed})\nVERSION { { global: ${shared}; local: *; }; }\n")
