@@ -8,6 +8,11 @@
 /// A helper is taken alone from the runtime, so it must hold all of its code.
 #define RVP_INLINE __attribute__((always_inline)) inline
 
+// Tells --slice the most trips of the loop that follows. The hint reaches the
+// bitcode, and no pass that runs reads it.
+#define RVP_PRAGMA(text) _Pragma(#text)
+#define RVP_MOST_TRIPS(n) RVP_PRAGMA(clang loop pipeline_initiation_interval(n))
+
 namespace rvp::runtime {
 
 using UInt128 = __uint128_t;

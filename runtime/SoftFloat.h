@@ -37,8 +37,10 @@ struct Number {
       shiftRight(1);
     if (digits >> kPoint)
       return *this;
+    RVP_MOST_TRIPS(kPoint / 8)
     for (; !(digits >> (kPoint - 7)); digits <<= 8)
       exponent -= 8;
+    RVP_MOST_TRIPS(7)
     for (; !(digits >> kPoint); digits <<= 1)
       --exponent;
     return *this;

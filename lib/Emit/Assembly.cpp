@@ -130,6 +130,12 @@ private:
       os << "\tjal\t" << operands << '\n';
       return;
     }
+    // GNU as would take t1 for the address, where a checkpoint has its budget.
+    if (word == "call" && operands.consume_front("t0, ")) {
+      os << "3:\n\tauipc\tt0, %pcrel_hi(" << operands
+         << ")\n\tjalr\tt0, %pcrel_lo(3b)(t0)\n";
+      return;
+    }
     if (word == ".size" && operands.split(',').first == (name + "_run").str())
       os << kRunEndLabel << ":\n";
     os << line << '\n';

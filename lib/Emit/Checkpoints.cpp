@@ -8,6 +8,7 @@
 
 #include "Checkpoints.h"
 
+#include "Slices.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -107,6 +108,9 @@ public:
   /// Returns the estimate for a call of `function`. `budget` is null unless the
   /// function has it already.
   int64_t visit(Function &function, Value *budget);
+
+  /// The largest result that is returned through the slice's area.
+  int64_t resultBytes = 0;
 
 private:
   int64_t estimate(Instruction &instruction);
@@ -306,13 +310,29 @@ void Slicer::addCheckpoint(Instruction *before, Value *budget) {
       ->setConvergent();
 }
 
+/// LLVM would return this through a pointer to the caller's frame, which the
+/// next step may have moved.
+static bool returnsInMemory(const Function &function) {
+  Type *type = function.getReturnType();
+  const DataLayout &layout = function.getDataLayout();
+  return !type->isVoidTy() && (type->getNumContainedTypes() > 2 ||
+                               layout.getTypeAllocSize(type) >
+                                   uint64_t(2) * layout.getPointerSize());
+}
+
+static Value *getResultAddress(IRBuilder<> &builder, Value *budget) {
+  return builder.CreateConstGEP1_32(builder.getInt8Ty(), budget, kSliceScratch);
+}
+
 /// Moves the body of `function` to one that takes a further pointer.
 static Function *appendArgument(Function &function) {
+  Type *result = returnsInMemory(function)
+                     ? Type::getVoidTy(function.getContext())
+                     : function.getReturnType();
   auto parameters = to_vector(function.getFunctionType()->params());
   parameters.push_back(PointerType::getUnqual(function.getContext()));
   Function *longer = Function::Create(
-      FunctionType::get(function.getReturnType(), parameters, false),
-      function.getLinkage());
+      FunctionType::get(result, parameters, false), function.getLinkage());
   function.getParent()->getFunctionList().insert(function.getIterator(),
                                                  longer);
   longer->copyAttributesFrom(&function);
@@ -336,7 +356,7 @@ int64_t Slicer::visit(Function &function, Value *budget) {
   {
     Placer placer(function, spacing, estimateEach);
     int64_t cost = placer.getBodyCost(nullptr);
-    bool isSliced = budget || cost > spacing;
+    bool isSliced = budget || cost > spacing || returnsInMemory(function);
     places = placer.place(isSliced);
     if (!isSliced)
       return costs[&function] = cost;
@@ -359,19 +379,37 @@ int64_t Slicer::visit(Function &function, Value *budget) {
             call ? replacements.lookup(call->getCalledFunction()) : nullptr) {
       SmallVector<Value *> operands(call->args());
       operands.push_back(budget);
-      call->replaceAllUsesWith(IRBuilder<>(call).CreateCall(callee, operands));
+      IRBuilder<> builder(call);
+      Value *result = builder.CreateCall(callee, operands);
+      if (result->getType() != call->getType())
+        result = builder.CreateLoad(call->getType(),
+                                    getResultAddress(builder, budget),
+                                    /*isVolatile=*/true);
+      call->replaceAllUsesWith(result);
       call->eraseFromParent();
+    } else if (isa<ReturnInst>(instruction) && returnsInMemory(function)) {
+      IRBuilder<> builder(&instruction);
+      Value *result = instruction.getOperand(0);
+      resultBytes = std::max<int64_t>(
+          resultBytes,
+          int64_t(sliced->getDataLayout().getTypeAllocSize(result->getType())));
+      builder.CreateStore(result, getResultAddress(builder, budget),
+                          /*isVolatile=*/true);
+      builder.CreateRetVoid();
+      instruction.eraseFromParent();
     }
   }
   return costs[&function] = kUnbounded;
 }
 
-void rvp::addCheckpoints(Function &run, Value *budget, StringRef suspend,
-                         int64_t spacing, const rvp::Target &target) {
-  Slicer(suspend, spacing, target).visit(run, budget);
+int64_t rvp::addCheckpoints(Function &run, Value *budget, StringRef suspend,
+                            int64_t spacing, const rvp::Target &target) {
+  Slicer slicer(suspend, spacing, target);
+  slicer.visit(run, budget);
   for (Function &function : make_early_inc_range(*run.getParent()))
     if (!function.hasName() && function.empty())
       function.eraseFromParent();
+  return slicer.resultBytes;
 }
 
 void rvp::boundHelperLoops(Module &helpers) {
@@ -388,6 +426,10 @@ void rvp::boundHelperLoops(Module &helpers) {
         trips = std::max<int64_t>(trips, phi.getType()->getScalarSizeInBits());
       if (function.getName().starts_with("fmod"))
         trips = function.getReturnType()->isFloatTy() ? 256 + 24 : 2048 + 53;
+      // From RVP_MOST_TRIPS.
+      trips = getOptionalIntLoopAttribute(
+                  loop, "llvm.loop.pipeline.initiationinterval")
+                  .value_or(trips);
       if (int64_t known = loops.getMostTrips(loop); known < trips || trips == 0)
         trips = known;
       noteTrips(loop->getHeader(), trips + 1);

@@ -24,10 +24,11 @@ constexpr llvm::StringLiteral kSlicedFnAttr = "rvp-sliced";
 
 /// Puts checkpoints about `spacing` instructions apart into `run` and the
 /// functions below it. Each takes its cost from the word at `budget`, a value
-/// of `run`'s entry block, and calls `suspend` when that is used up.
-void addCheckpoints(llvm::Function &run, llvm::Value *budget,
-                    llvm::StringRef suspend, int64_t spacing,
-                    const Target &target);
+/// of `run`'s entry block, and calls `suspend` when that is used up. Returns
+/// how many bytes the code needs at `kSliceScratch`.
+int64_t addCheckpoints(llvm::Function &run, llvm::Value *budget,
+                       llvm::StringRef suspend, int64_t spacing,
+                       const Target &target);
 
 /// Notes the most trips of each loop of the runtime's functions.
 void boundHelperLoops(llvm::Module &helpers);

@@ -2,12 +2,12 @@
 
 #include "rvp/Emit/Emit.h"
 #include "Assembly.h"
+#include "Checkpoints.h"
 #include "CodeGenerator.h"
 #include "EntryPoints.h"
 #include "Helpers.h"
-
-#include "Checkpoints.h"
 #include "Slices.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -159,8 +159,11 @@ generateSlices(PreparedModule &prepared, CallGraph &calls) {
        ; spacing = std::max(spacing / 4, kLeastSpacing)) {
     std::unique_ptr<Module> module = CloneModule(*prepared.module);
     Function &run = *module->getFunction(model.options.name + "_run");
-    IRBuilder<> builder(&run.front().front());
-    addCheckpoints(
+    // A checkpoint must know whether a step is running, which this store says.
+    IRBuilder<> builder(find_if(run.front(), [](Instruction &instruction) {
+                          return instruction.isVolatile();
+                        })->getNextNode());
+    int64_t scratchBytes = addCheckpoints(
         run,
         builder.CreatePtrAdd(run.getArg(0), builder.getIntN(model.target.xlen,
                                                             model.sliceOffset)),
@@ -171,7 +174,8 @@ generateSlices(PreparedModule &prepared, CallGraph &calls) {
         generateParts(std::move(module), prepared.generator, model, calls);
     if (!parts)
       return parts;
-    Expected<int64_t> least = finishSlices(*parts, model, calls, usesFloats);
+    Expected<int64_t> least =
+        finishSlices(*parts, model, calls, usesFloats, scratchBytes);
     if (!least)
       return least.takeError();
     if (*least <= model.slice)

@@ -95,7 +95,8 @@ Expected<std::string> rvp::emitListing(const CompiledModel &model) {
       os << "\t.4byte\t" << format_hex(*word, 10) << "\t# "
          << disassemble(decoder, *word).value_or(line.trim().str()) << '\n';
       ++word;
-    } else if (hasShortCall && line.consume_front("\tjal\t")) {
+    } else if (hasShortCall && !line.contains(',') &&
+               line.consume_front("\tjal\t")) {
       // GNU as never shortens a jal, but it lengthens a c.jal where it must.
       os << "\tc.jal\t" << line << '\n';
     } else {

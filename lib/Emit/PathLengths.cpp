@@ -4,9 +4,11 @@
 
 #include "Checkpoints.h"
 #include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
@@ -42,6 +44,23 @@ static bool hasCheckpoint(const MachineLoop &loop) {
   });
 }
 
+/// Whether a register gets an address in the frame.
+static bool takesFrameAddress(const MachineFunction &function) {
+  // Beyond the reach of an offset, a spill needs one for a moment.
+  constexpr uint64_t kReach = 2047;
+  Register sp = function.getSubtarget()
+                    .getTargetLowering()
+                    ->getStackPointerRegisterToSaveRestore();
+  return function.getFrameInfo().getStackSize() <= kReach &&
+         any_of(function, [&](const MachineBasicBlock &block) {
+           return any_of(block, [&](const MachineInstr &instruction) {
+             return !instruction.mayLoadOrStore() && !instruction.isCall() &&
+                    !instruction.modifiesRegister(sp, nullptr) &&
+                    instruction.readsRegister(sp, nullptr);
+           });
+         });
+}
+
 size_t PathLengths::addNode(StringRef function) {
   nodes.emplace_back().function = function;
   return nodes.size() - 1;
@@ -49,6 +68,9 @@ size_t PathLengths::addNode(StringRef function) {
 
 void PathLengths::add(MachineFunction &function) {
   StringRef name = function.getName();
+  if (function.getFunction().hasFnAttribute(kSlicedFnAttr) &&
+      takesFrameAddress(function))
+    immovable = name;
   MachineDominatorTree dominators(function);
   MachineLoopInfo loops(dominators);
   const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
@@ -100,7 +122,9 @@ void PathLengths::add(MachineFunction &function) {
       if (const Function *callee = getSlicedCallee(instruction)) {
         nodes[at].enters = callee->getName();
         at = addNode(name);
-        continuations[callee->getName()].push_back(at);
+        // A step ends with the run function, whoever else may call that.
+        if (callee->hasLocalLinkage())
+          continuations[callee->getName()].push_back(at);
       } else if (instruction.isCall()) {
         const MachineOperand &target = instruction.getOperand(0);
         nodes[at].calls[target.isGlobal() ? target.getGlobal()->getName().str()
@@ -155,6 +179,9 @@ Expected<int64_t> PathLengths::getFromEntry(StringRef function) {
 }
 
 Expected<std::map<int64_t, int64_t>> PathLengths::getFromCheckpoints() {
+  if (!immovable.empty())
+    return createStringError("cannot cut the model into slices: '" + immovable +
+                             "' keeps an address of its stack");
   std::map<int64_t, int64_t> lengths;
   for (auto [index, node] : enumerate(nodes)) {
     std::optional<int64_t> number = node.checkpoint;

@@ -52,6 +52,8 @@ private:
   llvm::StringMap<size_t> entries;
   /// What follows the calls of each function with checkpoints.
   llvm::StringMap<std::vector<size_t>> continuations;
+  /// A function with checkpoints whose frame cannot move between steps.
+  std::string immovable;
 };
 
 } // namespace rvp

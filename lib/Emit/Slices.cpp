@@ -19,7 +19,7 @@ using namespace llvm;
 using namespace rvp;
 
 /// After the two words of Slices.h, the stack pointer under the step's frame.
-static constexpr int64_t kSliceBase = 8, kSliceRegisters = 16;
+static constexpr int64_t kSliceBase = 8, kSliceRegisters = kSliceScratch;
 static constexpr int64_t kStackAlign = 16;
 
 namespace {
@@ -161,7 +161,7 @@ void SwitchPrinter::print(int64_t budget) {
 
 Expected<int64_t> rvp::finishSlices(std::vector<std::string> &parts,
                                     CompiledModel &model, CallGraph &calls,
-                                    bool usesFloats) {
+                                    bool usesFloats, int64_t scratchBytes) {
   const std::string run = model.options.name + "_run";
   SwitchPrinter printer(model, usesFloats);
   printer.print(0);
@@ -192,7 +192,8 @@ Expected<int64_t> rvp::finishSlices(std::vector<std::string> &parts,
   if (int64_t least = overhead + int64_t(alignTo(longest, unit));
       least > model.slice)
     return least;
-  int64_t bytes = printer.framesOffset + frames;
+  int64_t bytes =
+      std::max(printer.framesOffset + frames, kSliceScratch + scratchBytes);
   if (bytes > kMaxSliceBytes)
     return createStringError(
         formatv("a suspended inference takes {0} bytes, over the limit of {1}",

@@ -11,6 +11,8 @@ namespace rvp {
 /// The words at `CompiledModel::sliceOffset`, in bytes: what is left of the
 /// step's budget, and whether a step is running at all.
 constexpr int64_t kSliceBudget = 0, kSliceIsStepping = 4;
+/// Where a suspended inference starts, which is free between two checkpoints.
+constexpr int64_t kSliceScratch = 16;
 
 /// `int resume(arena, area, progress)` starts an inference if `progress` is 0,
 /// and otherwise goes on with it. It returns the next `progress`, which is
@@ -24,7 +26,7 @@ constexpr llvm::StringLiteral kSuspendFunction = "rvp.suspend";
 /// these checkpoints allow; if that is over the model's, nothing has changed.
 llvm::Expected<int64_t> finishSlices(std::vector<std::string> &parts,
                                      CompiledModel &model, CallGraph &calls,
-                                     bool usesFloats);
+                                     bool usesFloats, int64_t scratchBytes);
 
 } // namespace rvp
 

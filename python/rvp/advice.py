@@ -14,6 +14,8 @@ LEAST_SHARE = 0.01
 #: The most advice on single layers, of each kind.
 MOST_LAYERS = 3
 _NAME_WIDTH = 40
+# A dot in a tile, with its share of the loads.
+_DOT_CYCLES = 1.5
 
 
 def advise(model: Source, flags: Sequence[str], build: Build) -> list[Advice]:
@@ -82,18 +84,20 @@ def channel_advice(profile: Profile, stats: Stats) -> Iterator[Advice]:
             continue
         if channels < word or not 0 < extra <= word // 2:
             continue
-        readers = 0
+        fewer, saved = channels - extra, 0
         for reader, reader_cycles, read, written in layers[index + 1 :]:
             if read == channels and reader["packed"]:
-                readers += reader_cycles
+                # A reader saves one dot in each of its sums, and none of its epilogue.
+                dots = int(_DOT_CYCLES * reader["macs"] / channels)
+                share = reader_cycles * extra // channels
+                saved += min(max(dots, share), reader_cycles * word // (fewer + word))
             if read != channels or written != channels:
                 break
-        if readers:
-            fewer = channels - extra
+        if saved:
             yield Advice(
                 f"{short_name(region['name'], _NAME_WIDTH)} has {channels} channels, just over a "
                 f"multiple of the {word} that a register holds: train it with {fewer}.",
-                cycles * extra // channels + readers * word // (fewer + word),
+                cycles * extra // channels + saved,
             )
 
 

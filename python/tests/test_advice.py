@@ -36,13 +36,23 @@ def test_a_channel_just_over_a_word() -> None:
     assert advice_on(network(12)) == []
 
 
-def test_float_edges_and_soft_float() -> None:
+def test_float_edges() -> None:
     net = Network(seed=1)
     model = net.finish(net.dequantize(net.dense(net.float_input(1, 32), 16)))
-    advice = {each.text.split()[-1]: each for each in advice_on(model)}
-    assert set(advice) == {"--quantized-io.", "--march=rv32imfc_p0p9."}
+    [advice] = [each for each in advice_on(model) if "--quantized-io" in each.text]
     saved = cycles(model) - cycles(model, quantized_io=True)
-    assert advice["--quantized-io."].cycles == pytest.approx(saved, rel=0.05)
+    assert advice.cycles == pytest.approx(saved, rel=0.05)
+
+
+def test_soft_float() -> None:
+    model = b"""func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
+      %y = arith.mulf %x, %x : tensor<64xf32>
+      return %y : tensor<64xf32>
+    }"""
+    [advice] = advice_on(model)
+    assert "--march=rv32imfc_p0p9" in advice.text
+    assert advice.cycles == cycles(model) - cycles(model, march="rv32imfc_p0p9")
+    assert advice_on(model, "--march=rv32imfc_p0p9") == []
 
 
 def test_a_layer_that_waits_for_flash(command: Command) -> None:

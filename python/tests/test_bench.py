@@ -56,7 +56,7 @@ def test_shipped_suites_load(tmp_path: Path) -> None:
     (tmp_path / "kws").mkdir()
     (tmp_path / "kws" / "model.tflite").touch()
     sizes = {name: len(load_suite(name, tmp_path).models) for name in SHIPPED}
-    assert sizes == {"decoder": 1, "mlperf-tiny": 1, "operators": 112, "regression": 8, "study": 4}
+    assert sizes == {"decoder": 1, "mlperf-tiny": 1, "operators": 112, "regression": 11, "study": 4}
     with pytest.raises(rvp.Error, match="--folder"):
         load_suite("mlperf-tiny")
 

@@ -32,6 +32,9 @@ def test_figures() -> None:
         "instructions_per_mac": 0.8,
         "share": 0.8,
         "no_gain": None,
+        "memory_cycles": None,
+        "flash_bytes": None,
+        "ram_bytes": None,
     }
     assert softmax["no_gain"] == "runs no P instruction"
     assert report["total"]["builds"][1]["speedup"] == 4.2

@@ -21,11 +21,11 @@ inside:
 
 # FUNCTIONS:      calls
 # FUNCTIONS-NEXT: 1  1 0  1 {{.*}} _start
-# FUNCTIONS-NEXT: 1  9 0 19 {{.*}} loop
+# FUNCTIONS-NEXT: 1  9 0 15 {{.*}} loop
 # FUNCTIONS-NEXT: 3 15 0 27 {{.*}} work
 # FUNCTIONS-NEXT: 1  7 0  7 {{.*}} done
-# FUNCTIONS-NEXT:   32 0 54 {{.*}} total
+# FUNCTIONS-NEXT:   32 0 50 {{.*}} total
 
-# CHECK:      1 25 0 47 {{.*}} all
+# CHECK:      1 25 0 43 {{.*}} all
 # CHECK-NEXT: 3 15 0 27 {{.*}} a::b
-# CHECK-NEXT:   32 0 54 {{.*}} total
+# CHECK-NEXT:   32 0 50 {{.*}} total

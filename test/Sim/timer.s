@@ -1,10 +1,15 @@
 # The program exits with the number of the check that failed.
 # RUN: %assemble32 %s -o %t && rvp-sim %t --max-instructions=1000000
 # RUN: %assemble64 %s -o %t && rvp-sim %t --max-instructions=1000000
-# RUN: rvp-sim %t --chip=hpm5361 --march=rv64gc --max-instructions=1000000
+# RUN: %assemble32 %s -Wa,--defsym,SOON=3000 -o %t
+# RUN: rvp-sim %t --chip=hpm5361 --max-instructions=1000000
 # RUN: %assemble32 %s -Wa,--defsym,NO_HANDLER=1 -o %t && not rvp-sim %t 2>&1 | FileCheck %s
 # CHECK: a timer interrupt with no handler in mtvec
 .include "htif.inc"
+# Cycles that end inside the straight run. From flash, its first line alone takes 403.
+.ifndef SOON
+  .set SOON, 100
+.endif
 .macro check number, branch:vararg
   li s0, \number
   \branch, 1f
@@ -53,7 +58,7 @@ enabled:
 
 # It comes inside a straight run of code, and no earlier than its time.
   li s5, 0
-  arm 100
+  arm SOON
 straight:
   .rept 200
   addi t2, t2, 1

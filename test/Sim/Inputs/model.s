@@ -5,6 +5,12 @@
   .set VERSION, 1
 .endif
   la sp, stack
+  la a0, rvp_arena
+  sw zero, 0(a0)
+.ifdef EMBED
+  li t0, 0x06070809
+  sw t0, 4(a0)
+.endif
 rvp_infer_begin:
   la a0, rvp_arena
   call run
@@ -40,7 +46,7 @@ helper:
 
   .data
   .balign 8
-rvp_arena: .byte 0, 0, 0, 0, 9, 8, 7, 6, 0, 0, 0, 0
+rvp_arena: .zero 12
 .ifdef EMBED
   .set rvp_embedded_inputs, rvp_arena
 .endif
