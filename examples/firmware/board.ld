@@ -38,4 +38,7 @@ SECTIONS {
     bss_end = .;
   } > RAM
   stack_top = ORIGIN(RAM) + LENGTH(RAM);
+
+  /* What rvp-sim knows the layers by. It is not loaded, and takes no flash. */
+  .rvp.regions 0 : { *(.rvp.regions) }
 }

@@ -10,6 +10,7 @@
 
 #include "Slices.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -20,6 +21,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/NoFolder.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -75,6 +77,7 @@ public:
     for (Loop *loop : to_vector(loops.info))
       simplifyLoop(loop, &loops.dominators, &loops.info, &loops.evolution,
                    &loops.assumptions, nullptr, /*PreserveLCSSA=*/false);
+    revealMoves();
   }
 
   /// Of one trip of `loop`, or for null of the function.
@@ -86,6 +89,8 @@ private:
   int64_t getCost(const Loop *loop) {
     return std::min(kUnbounded, loops.getMostTrips(loop) * getBodyCost(loop));
   }
+  void revealMoves();
+  void hideMoves();
   void placeInLoop(Loop *loop);
   bool planChunks(Loop *loop);
   void placeBetweenLoops();
@@ -98,6 +103,8 @@ private:
   /// The loops without a checkpoint in each trip, and their most trips.
   MapVector<Loop *, int64_t> unchecked;
   SmallVector<Chunking> chunkings;
+  /// Each move that is assembly, and the arithmetic that stands in for it.
+  SmallVector<std::pair<Instruction *, Instruction *>> moves;
 };
 
 class Slicer {
@@ -125,6 +132,44 @@ private:
   unsigned count = 0;
 };
 } // namespace
+
+/// A kernel moves its pointers with assembly, which hides its loops' trips.
+void Placer::revealMoves() {
+  for (Instruction &instruction : instructions(function)) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (!call || !call->isInlineAsm())
+      continue;
+    StringRef text = cast<InlineAsm>(call->getCalledOperand())->getAsmString();
+    Type *type = call->getType();
+    Value *base = nullptr;
+    int64_t bytes = 0;
+    if (text.consume_front("addi $0, $1, ") && to_integer(text, bytes)) {
+      base = call->getArgOperand(0);
+    } else if (text.consume_front("lui $0, ") && to_integer(text, bytes)) {
+      base = Constant::getNullValue(type);
+      bytes = SignExtend64<32>(bytes << 12);
+    } else {
+      continue;
+    }
+    IRBuilder<NoFolder> builder(call);
+    Value *plain =
+        type->isPointerTy()
+            ? builder.CreatePtrAdd(base, builder.getInt64(bytes))
+            : builder.CreateAdd(base, ConstantInt::getSigned(type, bytes));
+    call->replaceAllUsesWith(plain);
+    moves.emplace_back(call, cast<Instruction>(plain));
+  }
+  loops.evolution.forgetAllLoops();
+}
+
+void Placer::hideMoves() {
+  for (auto [assembly, plain] : moves) {
+    if (places.remove(plain))
+      places.insert(assembly);
+    plain->replaceAllUsesWith(assembly);
+    plain->eraseFromParent();
+  }
+}
 
 int64_t Placer::getBodyCost(const Loop *loop) {
   int64_t cost = 0;
@@ -263,6 +308,7 @@ SetVector<Instruction *> Placer::place(bool isSliced) {
     placeInLoop(loop);
   if (isSliced)
     placeBetweenLoops();
+  hideMoves();
   for (auto [loop, trips] : unchecked)
     noteTrips(loop->getHeader(), trips);
   for (const Chunking &chunking : chunkings)

@@ -84,7 +84,7 @@ MODELS: dict[str, Callable[[], bytes]] = {
     "lstm": lambda: generate("lstm", steps=5, units=9),
     "streaming": lambda: generate("streaming", channels=13),
     "front_end": lambda: generate("audio_front_end"),
-    "branches": lambda: control_flow_programs.generate(3)[0].encode(),
+    "branches": lambda: control_flow_programs.generate(0)[0].encode(),
     "spotter": lambda: generate("keyword_spotter"),
 }
 # No input or output is a multiple of 8 bytes.
@@ -109,7 +109,7 @@ ODD: dict[str, Callable[[], bytes]] = {
 def case(name: str, march: str) -> tuple[bytes, Samples]:
     model = (MODELS | ODD)[name]()
     if name == "branches":
-        sides = zip(*control_flow_programs.generate(3)[1], strict=True)
+        sides = zip(*control_flow_programs.generate(0)[1], strict=True)
         return model, Samples(*([np.stack(x) for x in zip(*s, strict=True)] for s in sides))
     return model, Samples.of(model, march)
 
@@ -127,6 +127,7 @@ def build(folder: Path, name: str, march: str, *flags: str, **options: object) -
         ("convolutions", "rv64imc_p0p20", 3000, ["--layer-sections"]),
         ("convolutions", "rv32imc", 500, ["--optimize=none"]),
         ("floats", INTEGER, 12000, []),
+        ("convolutions", RV64, 2500, ["--optimize=ram"]),
         ("floats", FPU, 1200, []),
         ("f64", RV64, 130000, []),
         ("lstm", INTEGER, 1500, []),

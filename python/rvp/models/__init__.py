@@ -24,6 +24,7 @@ GENERATORS: dict[str, Callable[..., bytes]] = {
         embedded.squeeze_excite,
         embedded.streaming,
         embedded.temporal_convolution,
+        embedded.wake_word,
         study.alexnet,
         study.cnn,
         study.lstm_cell,

@@ -12,6 +12,8 @@ _LOWEST_HZ = 125
 _WEIGHT_BITS, _FACTOR_BITS, _NOISE_BITS, _GAIN_BITS = 12, 14, 10, 21
 _LOG_SCALE = 64
 _LARGEST_FEATURE = 10.4
+#: How the front end's output is stored.
+FEATURES = Quantization.per_tensor(_LARGEST_FEATURE / 256, -128)
 
 
 def _mel(hertz: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -130,7 +132,6 @@ def audio_front_end(
         input_correction_bits=lost_bits,
         output_scale=_LOG_SCALE,
     )
-    scale = Quantization.per_tensor(_LARGEST_FEATURE / 256, -128)
-    features = writer.tensor("quantize", [channels], np.int8, scale)
+    features = writer.tensor("quantize", [channels], np.int8, FEATURES)
     writer.operator("QUANTIZE", [logs], [features])
     return writer.finish([pcm], [reshape(features, "features", 1, 1, 1, channels)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rvp.models.audio import FEATURES
 from rvp.models.network import Network, Value
 
 
@@ -122,7 +123,17 @@ def lstm(seed: int = 0, steps: int = 20, units: int = 24) -> bytes:
 def streaming(seed: int = 0, channels: int = 32) -> bytes:
     """Takes one frame in each run, and keeps the frames that its filters need as state."""
     net = Network(seed)
-    x = net.conv(net.input(1, 1, 1, 40), channels)
+    return _streaming(net, net.input(1, 1, 1, 40), channels)
+
+
+def wake_word(seed: int = 0, channels: int = 32) -> bytes:
+    """A streaming model that takes the features of `audio_front_end` as they are."""
+    net = Network(seed)
+    return _streaming(net, net.quantized_input(FEATURES, 1, 1, 1, 40), channels)
+
+
+def _streaming(net: Network, frame: Value, channels: int) -> bytes:
+    x = net.conv(frame, channels)
     for block, frames in enumerate((5, 9, 13)):
         net.scope = f"block{block}"
         x = net.depthwise(net.history(x, frames), (frames, 1), 1, "VALID", "NONE")

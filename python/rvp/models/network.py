@@ -99,6 +99,15 @@ class Network:
         self._inputs.append(value.tensor)
         return value
 
+    def quantized_input(self, quantization: Quantization, *shape: int) -> Value:
+        """An input that takes what another model gives."""
+        limits = np.iinfo(self._dtype)
+        stored = self.random.uniform(limits.min, limits.max, (self._samples, *shape))
+        real = (stored - quantization.zero_points[0]) * quantization.scales[0]
+        value = self._value("input", real, quantization)
+        self._inputs.append(value.tensor)
+        return value
+
     def float_input(self, *shape: int) -> Value:
         """An input of float32, and the layer that quantises it."""
         self._inputs.append(self._writer.tensor(self._name("input"), shape, np.float32))
