@@ -43,7 +43,8 @@ static constexpr char kMemories[] = R"(
 static constexpr char kStep[] = R"(
 /* Starts an inference or goes on with it, for at most {1}_SLICE
  * instructions. Returns 1 once it is finished, and until then all of the arena
- * and the inputs must be kept. A reset or a run gives the inference up. */
+ * and the inputs must be kept, and no pointer set. A reset or a run gives the
+ * inference up. On the host, one step finishes it. */
 int {0}_step(void *arena);
 )";
 

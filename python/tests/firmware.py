@@ -92,7 +92,15 @@ class Firmware:
         run_tool("rvp-compile", str(folder / "model"), "-o", str(self.object), *options, *flags)
         if gnu_as:
             listing = str(folder / "m.s")
-            run_tool("rvp-compile", str(folder / "model"), "-o", listing, "--emit=asm", *options[1:], *flags)
+            run_tool(
+                "rvp-compile",
+                str(folder / "model"),
+                "-o",
+                listing,
+                "--emit=asm",
+                *options[1:],
+                *flags,
+            )
             assembler = ["riscv64-unknown-elf-gcc", "-c", *cross_flags(march)]
             subprocess.run([*assembler, listing, "-o", self.object], check=True)
         self.stats = json.loads((folder / "stats").read_text())

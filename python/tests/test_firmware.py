@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import control_flow_programs
 import numpy as np
 import pytest
-from firmware import BOARD, Firmware, Samples, symbols
 
+import control_flow_programs
 import rvp
+from firmware import BOARD, Firmware, Samples, symbols
 from rvp.models import generate
 from rvp.models.network import Network
 from rvp.models.writer import ModelWriter
@@ -41,7 +41,7 @@ def floats() -> bytes:
 
 def math(kind: str) -> bytes:
     """Functions that a C library has too, and that x86-64 has no instruction for."""
-    unary = "exp log tanh sin cos erf sqrt floor ceil round roundeven trunc".split()
+    unary = ["exp", "log", "tanh", "sin", "cos", "erf", "sqrt", "floor", "ceil", "round", "roundeven", "trunc"]
     lines = [f"%v{n} = math.{name} %p : {kind}" for n, name in enumerate(unary)]
     for op in ("math.powf %p, %x", "arith.remf %x, %p", "math.fma %x, %p, %x", "arith.divf %x, %p"):
         lines.append(f"%v{len(lines)} = {op} : {kind}")
@@ -151,7 +151,9 @@ def test_steps_may_be_interrupted(tmp_path: Path, name: str, march: str) -> None
 
 @pytest.mark.parametrize("flags", [[], ["--layer-sections"]])
 def test_the_listing_of_slices_suits_gnu_as(tmp_path: Path, flags: list[str]) -> None:
-    assert build(tmp_path, "lstm", INTEGER, "--slice=2500", *flags, gnu_as=True).count_steps()[0] > 1
+    assert (
+        build(tmp_path, "lstm", INTEGER, "--slice=2500", *flags, gnu_as=True).count_steps()[0] > 1
+    )
 
 
 def test_a_slice_that_is_too_short_says_what_would_do(tmp_path: Path) -> None:
@@ -184,7 +186,9 @@ def test_only_the_stated_bytes_are_touched(tmp_path: Path, name: str, march: str
     for stores, address, size, sp in firmware.accesses():
         stack = range(sp, sp + firmware.stats["stack_bytes"])
         allowed = [stack, *writable, *([] if stores else readable)]
-        assert any(address in each and address + size <= each.stop for each in allowed), hex(address)
+        assert any(address in each and address + size <= each.stop for each in allowed), hex(
+            address
+        )
         count += 1
     assert count > 10
 

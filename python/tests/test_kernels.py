@@ -169,7 +169,9 @@ MODELS = {
         45000,
     ),
     "three axes, depthwise": (
-        filtered("linalg.depthwise_conv_3d_ndhwc_dhwc", (1, 5, 8, 8, 4), (3, 3, 3, 4), (1, 3, 6, 6, 4)),
+        filtered(
+            "linalg.depthwise_conv_3d_ndhwc_dhwc", (1, 5, 8, 8, 4), (3, 3, 3, 4), (1, 3, 6, 6, 4)
+        ),
         20000,
     ),
     "halfword filter": (filtered("linalg.conv_1d", (287,), (32,), (256,), "i16"), 8500),
@@ -210,7 +212,11 @@ MODELS = {
     ),
     "neighbours": (
         generic(
-            ["tensor<8x64xi8>"] * 2, "tensor<8x61xi8>", "i, j", ["i, j + 1", "i, j + 2", "i, j"], AVERAGE
+            ["tensor<8x64xi8>"] * 2,
+            "tensor<8x61xi8>",
+            "i, j",
+            ["i, j + 1", "i, j + 2", "i, j"],
+            AVERAGE,
         ),
         2200,
     ),
