@@ -40,7 +40,16 @@ private:
   int64_t getPeriod(Axis axis, int64_t step) const {
     return alignment / std::gcd(alignment, step * problem.inputStrides[axis]);
   }
+  /// Where groups lie side by side, a word holds one tap of each, and the
+  /// halves of two words hold two.
+  bool pairsTaps() const {
+    return arithmetic.storesWeights &&
+           arithmetic.elements * arithmetic.lanes == 4 &&
+           problem.inputBytes == 1 && problem.groups > 1 &&
+           problem.inputStrides[kGroup] == 1 && problem.depth > 1;
+  }
   RowWork getRowWork(int64_t columns, bool share) const;
+
   SmallVector<std::pair<int64_t, int64_t>> getChannelTiles(int64_t most) const;
   void addBlock(TilePlan plan, const RowWork &work);
   double chooseLoops(TilePlan &plan, double blockCost, double blocks) const;
@@ -100,6 +109,9 @@ Proposer::getChannelTiles(int64_t most) const {
     if (groups <= problem.groups && groups * problem.channels <= most * lanes &&
         (groups == lanes || getPeriod(kGroup, groups / 2) > 1))
       tiles.push_back({groups, problem.channels});
+  // One step of a stream has no loop but that over its groups.
+  if (pairsTaps() && problem.groups >= 8 && 8 * problem.channels <= most)
+    tiles.push_back({8, problem.channels});
   return tiles;
 }
 
@@ -216,6 +228,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
              (problem.weightUsers > 1 || problem.storage != Storage::Whole) -
              (arithmetic.cost > 1)) -
       accumulators * (problem.isWide ? 3 : 1) - 1;
+  // The first result is finished while all other sums still wait.
+  if (spare + 1 + (arithmetic.cost > 1) <
+      double(std::max(problem.registerStage.parameters.size(),
+                      problem.laneStage.parameters.size() +
+                          problem.epilogueRegisters)))
+    return;
   double weights = work.weights * (arithmetic.storesWeights ? sums : 1);
   double inputs = work.inputs * double(plan.groups);
   // Tap by tap, an input stays from the first tap that meets it to the last.
@@ -247,6 +265,12 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
     plan.order = DotOrder::ByFilterRow;
   } else if (liveInputs * blockRows <= spare) {
     plan.order = DotOrder::ByWeight;
+  } else if (problem.depth < arithmetic.elements && plan.blockRows == 1 &&
+             sums * double(plan.blockColumns * problem.columns.stride -
+                           arithmetic.elements) <=
+                 spare) {
+    // Along a long row, a weight serves only a few words of input.
+    plan.order = DotOrder::ByInput;
   } else {
     return;
   }
@@ -278,7 +302,8 @@ void Proposer::addBlock(TilePlan plan, const RowWork &work) {
                          double(plan.groups * plan.channels);
   double price = steps * (dots * wholePixels * wholeChannels +
                           inputLoads * wholePixels * channelTiles) +
-                 (accumulators * 5) * wholePixels * wholeChannels;
+                 accumulators * (fillsWords(problem, plan) ? 4 : 5) *
+                     wholePixels * wholeChannels;
   if (!isStationary)
     price += (steps * weights + 2 * sums) * pixelTiles * wholeChannels +
              kLoopCost * pixelTiles * channelTiles;
@@ -308,8 +333,14 @@ std::vector<TilePlan> Proposer::propose(size_t count) {
       for (auto [groups, channels] : getChannelTiles(most / (columns * rows))) {
         plan.groups = groups;
         plan.channels = channels;
-        if (groups >= problem.groups || getPeriod(kGroup, groups) == 1)
-          addBlock(plan, plan.shareWeights ? shared : plain);
+        if (groups < problem.groups && getPeriod(kGroup, groups) != 1)
+          continue;
+        addBlock(plan, plan.shareWeights ? shared : plain);
+        if (pairsTaps() && !plan.shareWeights) {
+          TilePlan paired = plan;
+          paired.shareWeights = true;
+          addBlock(paired, {plain.dots / 2, plain.inputs, plain.weights / 2});
+        }
       }
     }
   }

@@ -6,9 +6,11 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "rvp/Analysis/OpCost.h"
 #include "rvp/Codegen/Contraction/ListScheduler.h"
+#include "rvp/Codegen/Contraction/TileProgram.h"
 #include "rvp/Dialect/RVP/Annotations.h"
 #include "rvp/Dialect/RVP/RVPOps.h"
 #include "rvp/Transforms/Kernel/Passes.h"
+#include "rvp/Transforms/Utils/TensorOps.h"
 
 namespace rvp {
 #define GEN_PASS_DEF_SCHEDULE
@@ -45,30 +47,38 @@ static Value getHolder(Value value) {
 namespace {
 class BlockScheduler {
 public:
-  explicit BlockScheduler(const CodegenOptions &options)
-      : options(options), machine(MachineModel::get(options.target)) {}
+  BlockScheduler(const CodegenOptions &options, bool hasPairs)
+      : options(options), hasPairs(hasPairs),
+        machine(MachineModel::get(options.target)) {}
   void run(Block &block);
 
 private:
   void addLive(Value value) {
-    if (Value holder = getHolder(value))
+    if (Value holder = getHolder(value); holder && !onStack.contains(holder))
       live.insert(holder);
   }
   /// `ops` follow each other, and `live` has what is needed after them.
   void reorder(ArrayRef<Operation *> ops);
 
   const CodegenOptions &options;
+  /// Pairs leave gaps between the registers in use.
+  bool hasPairs;
   MachineModel machine;
   DenseSet<Value> live;
+  /// What a long block does not keep a register for.
+  DenseSet<Value> onStack;
 };
 
 struct Schedule : rvp::impl::ScheduleBase<Schedule> {
   void runOnOperation() override {
     CodegenOptions options = getCodegenOptions(getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (hasFlag(function, Flag::Kernel))
-        function.walk(
-            [&](Block *block) { BlockScheduler(options).run(*block); });
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!hasFlag(function, Flag::Kernel))
+        continue;
+      bool hasPairs = !collect<CopyPairOp>(function).empty();
+      function.walk(
+          [&](Block *block) { BlockScheduler(options, hasPairs).run(*block); });
+    }
   }
 };
 } // namespace
@@ -103,7 +113,8 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
     real.push_back(op);
     StraightCode::Instruction instruction{getInstructionKind(op, options)};
     for (Value operand : op->getOperands())
-      if (Value holder = getHolder(operand))
+      if (Value holder = getHolder(operand);
+          holder && !onStack.contains(holder))
         instruction.operands.push_back(getNumber(holder));
     for (Value result : op->getResults()) {
       getNumber(result);
@@ -141,6 +152,15 @@ void BlockScheduler::reorder(ArrayRef<Operation *> ops) {
 }
 
 void BlockScheduler::run(Block &block) {
+  if (block.getOperations().size() >= kLongBlock && !hasPairs) {
+    for (auto test : block.getOps<DiffersOp>())
+      if (test.getRhs().getParentBlock() != &block && test.getRhs().hasOneUse())
+        onStack.insert(test.getRhs());
+    for (Value argument : block.getArguments())
+      if (argument.hasOneUse() &&
+          *argument.user_begin() == block.getTerminator())
+        onStack.insert(argument);
+  }
   // What a loop reads from outside stays in registers. What only the loops
   // round it need can wait on the stack.
   if (!isa<func::FuncOp>(block.getParentOp()))
@@ -148,7 +168,7 @@ void BlockScheduler::run(Block &block) {
       for (Value operand : op.getOperands())
         if (Value holder = getHolder(operand);
             holder && holder.getParentBlock() != &block)
-          live.insert(holder);
+          addLive(holder);
 
   SmallVector<Operation *> all(llvm::make_pointer_range(block));
   auto isBarrier = [](Operation *op) {

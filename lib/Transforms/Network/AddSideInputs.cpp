@@ -117,12 +117,15 @@ static Value getUncut(ConvOp op, Operation *reader) {
 /// Makes `op` do the work of `add`, which reads its result as `use`.
 static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
   BlockArgument byte = add.getMatchingBlockArgument(&use);
-  if (!op.getOthers().empty() || !op->hasOneUse() ||
-      op->getBlock() != add->getBlock() || !byte.hasOneUse())
+  // Scalar code leaves apart what packed code would.
+  if (!op.getOthers().empty() || !getFilterRange(op).fits(8) ||
+      !op->hasOneUse() || op->getBlock() != add->getBlock() ||
+      !byte.hasOneUse())
     return false;
   Operation *extension = *byte.user_begin();
   Value word = getUncut(op, extension);
-  if (!word)
+  // Scalar code fuses too, so that both paths have the same regions.
+  if (!word && !op.getBody()->getOps<LookupOp>().empty())
     return false;
 
   OpOperand *other = add.getDpsInputOperand(1 - use.getOperandNumber());
@@ -131,7 +134,10 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
   Operation *yield = op.getBody()->getTerminator();
   ScalarBuilder b(yield);
   IRMapping mapping;
-  mapping.map(extension->getResult(0), word);
+  if (word)
+    mapping.map(extension->getResult(0), word);
+  else
+    mapping.map(byte, yield->getOperand(0));
   // A constant in a tile would be made anew for every output.
   SmallVector<Attribute> parameters(op.getParameters().getValue());
   for (Operation &inner : add.getBody()->without_terminator()) {
@@ -155,7 +161,7 @@ static bool fuseResidual(ConvOp op, linalg::GenericOp add, OpOperand &use) {
               addSide(op, other->get(),
                       add.getMatchingIndexingMap(other).compose(loops)));
   for (Operation &inner : add.getBody()->without_terminator())
-    if (&inner != extension && !isa<arith::ConstantOp>(inner))
+    if ((&inner != extension || !word) && !isa<arith::ConstantOp>(inner))
       b.clone(inner, mapping);
   yield->setOperand(
       0, mapping.lookup(add.getBody()->getTerminator()->getOperand(0)));
@@ -214,13 +220,14 @@ namespace {
 struct AddSideInputs : rvp::impl::AddSideInputsBase<AddSideInputs> {
   void runOnOperation() override {
     CodegenOptions options = getCodegenOptions(getOperation());
-    if (!options.packed || options.optimize == Optimize::Size)
+    if (options.optimize == Optimize::Size)
       return;
+    // A contraction has one side input, and the sums save more than an add.
+    // They take four bytes a pixel.
+    if (options.packed && options.getArenaGoal() == 0)
+      llvm::for_each(collect<ConvOp>(getOperation()), sumInputsOnce);
     for (auto add : collect<linalg::GenericOp>(getOperation()))
       fuseResidual(add);
-    // The sums take four bytes a pixel.
-    if (options.getArenaGoal() == 0)
-      llvm::for_each(collect<ConvOp>(getOperation()), sumInputsOnce);
   }
 };
 } // namespace

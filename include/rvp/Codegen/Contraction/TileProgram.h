@@ -56,6 +56,8 @@ struct TileOp {
     /// result = the bytes of sums 0 and 2 in its two halves; operands 1 and 3
     /// are their multipliers, and operand 4 their offsets
     RescalePair,
+    /// result = the byte of sum 0 with multiplier 1, on a copy of its offset
+    RescaleOnto,
     /// output[address] = operand 0 + operand 1 * operand 2, which is 256
     StoreWord,
     /// The loop that expands the weights at stored[address] to the constants
@@ -125,6 +127,10 @@ struct TileProgram {
 std::optional<TileProgram> buildTileProgram(const ConvProblem &problem,
                                             const TilePlan &plan);
 
+/// Whether four results of a block lie side by side, so that they can be
+/// joined.
+bool fillsWords(const ConvProblem &problem, const TilePlan &plan);
+
 /// Returns where `program` reads its constants: one layout, or if they are
 /// split that of the weights and that of the rest.
 llvm::SmallVector<WeightLayout, 2> getWeightLayouts(const ConvProblem &problem,
@@ -138,6 +144,13 @@ TileCost getCost(const ConvProblem &problem, const TileProgram &program,
 /// Of those that code may use, three are pointers, one ends the innermost
 /// loop, and one lets a load run ahead of its use.
 constexpr int64_t kTileRegisters = MachineModel::kRegisters - 5;
+
+/// In a block of this many instructions, what it needs once or not at all can
+/// wait on the stack: the loop's end, and in a reduction the result's pointer.
+constexpr size_t kLongBlock = 160;
+inline int64_t getTileRegisters(size_t instructions, bool isReduction) {
+  return kTileRegisters + (instructions < kLongBlock ? 0 : 1 + isReduction);
+}
 
 /// The products of a halfword and a byte, signed or not, that fit in 32 bits.
 constexpr int64_t kMaxNarrowTaps = 256;
