@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 import pytest
+from networks import TARGETS, assert_exact, draw_network, flash, ram
 
 import rvp
-from networks import TARGETS, assert_exact, draw_network, flash, ram
 from rvp.models import generate
 from rvp.models.network import Network
 

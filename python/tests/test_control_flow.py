@@ -4,10 +4,10 @@ import os
 
 import numpy as np
 import pytest
+from control_flow_programs import generate
 from numpy.testing import assert_array_equal
 
 import rvp
-from control_flow_programs import generate
 
 TARGETS = ("rv32imc_p0p9", "rv64imafdc_p0p20", "rv32imc", "rv64imc_p0p9", "rv32imc_p0p20")
 

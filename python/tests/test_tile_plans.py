@@ -7,9 +7,9 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from networks import TARGETS, assert_exact
 
 import rvp
-from networks import TARGETS, assert_exact
 from rvp.models.network import Network
 
 SWITCHES = ["roll_rows", "walk_down", "hoist", "peel_rows", "peel_columns", "share_weights"]

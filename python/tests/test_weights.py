@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 import pytest
+from networks import TARGETS, assert_exact, draw_network
 
 import rvp
-from networks import TARGETS, assert_exact, draw_network
 from rvp.models.network import Network
 
 
