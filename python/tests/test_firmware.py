@@ -41,7 +41,20 @@ def floats() -> bytes:
 
 def math(kind: str) -> bytes:
     """Functions that a C library has too, and that x86-64 has no instruction for."""
-    unary = ["exp", "log", "tanh", "sin", "cos", "erf", "sqrt", "floor", "ceil", "round", "roundeven", "trunc"]
+    unary = [
+        "exp",
+        "log",
+        "tanh",
+        "sin",
+        "cos",
+        "erf",
+        "sqrt",
+        "floor",
+        "ceil",
+        "round",
+        "roundeven",
+        "trunc",
+    ]
     lines = [f"%v{n} = math.{name} %p : {kind}" for n, name in enumerate(unary)]
     for op in ("math.powf %p, %x", "arith.remf %x, %p", "math.fma %x, %p, %x", "arith.divf %x, %p"):
         lines.append(f"%v{len(lines)} = {op} : {kind}")

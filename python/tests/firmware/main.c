@@ -61,7 +61,7 @@ __attribute__((noinline)) static void spoil_registers(void) {
   EACH(SPOIL, a)
   SPOIL(a7)
 #ifdef __riscv_flen
-      EACH(SPOIL_FLOAT, ft) EACH(SPOIL_FLOAT, fa)
+  EACH(SPOIL_FLOAT, ft) EACH(SPOIL_FLOAT, fa)
 #endif
 }
 #else
