@@ -52,16 +52,15 @@ static inline uint32_t retired(void) {
   return count;
 }
 
-/* Nothing of a suspended inference may stay in a register. */
-__attribute__((noinline)) static void spoil_registers(void) {
-#define SPOIL(name) __asm__ volatile("li " #name ", -1" ::: #name);
-#define SPOIL_FLOAT(name) __asm__ volatile("fmv.w.x " #name ", zero" ::: #name);
-#define EACH(X, p) X(p##0) X(p##1) X(p##2) X(p##3) X(p##4) X(p##5) X(p##6)
-  EACH(SPOIL, t)
-  EACH(SPOIL, a)
-  SPOIL(a7)
+/* Nothing of a suspended inference may stay in a register. Any call may change
+ * these. */
+__attribute__((noipa)) static void spoil_registers(void) {
+  __asm__ volatile(
+      ".irp r, t0, t1, t2, t3, t4, t5, t6, a2, a3, a4, a5, a6, a7\n"
+      "li \\r, -1\n.endr");
 #ifdef __riscv_flen
-  EACH(SPOIL_FLOAT, ft) EACH(SPOIL_FLOAT, fa)
+  __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+                   "fmv.w.x ft\\n, zero\nfmv.w.x fa\\n, zero\n.endr");
 #endif
 }
 #else
