@@ -44,10 +44,13 @@ target_link_options(rvp-llvm PRIVATE
   ${folder}/exports.ld LINKER:--undefined-version)
 set_target_properties(rvp-llvm PROPERTIES LINK_DEPENDS ${folder}/exports.ld)
 
+set(bin_dir libexec/rvp-mlir)
 set(parts rvp-llvm)
 foreach(tool IN LISTS tools)
   add_executable(${tool}-wheel EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${tool}>)
-  set_target_properties(${tool}-wheel PROPERTIES OUTPUT_NAME ${tool})
+  # Under the tool's own name, Ninja would build it whenever the tool is asked for.
+  install(PROGRAMS $<TARGET_FILE:${tool}-wheel> RENAME ${tool}
+    DESTINATION ${bin_dir} COMPONENT wheel EXCLUDE_FROM_ALL)
   target_link_libraries(${tool}-wheel PRIVATE
     -Wl,--start-group ${ours} -Wl,--end-group ${PROTOBUF_LITE})
   if(tool IN_LIST sharing)
@@ -66,8 +69,7 @@ set_property(TARGET ${parts} APPEND PROPERTY
 add_custom_target(rvp-wheel-tools)
 add_dependencies(rvp-wheel-tools ${parts})
 
-set(bin_dir libexec/rvp-mlir)
-install(TARGETS ${parts} DESTINATION ${bin_dir} COMPONENT wheel EXCLUDE_FROM_ALL)
+install(TARGETS rvp-llvm DESTINATION ${bin_dir} COMPONENT wheel EXCLUDE_FROM_ALL)
 rvp_write_package(${folder}/package ${CMAKE_INSTALL_PREFIX} ${bin_dir} lib)
 install(DIRECTORY ${folder}/package/ DESTINATION lib/cmake/rvp
   COMPONENT wheel EXCLUDE_FROM_ALL)
