@@ -8,7 +8,9 @@
 
 #include "Checkpoints.h"
 
+#include "Slices.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -19,6 +21,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/NoFolder.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -74,6 +77,7 @@ public:
     for (Loop *loop : to_vector(loops.info))
       simplifyLoop(loop, &loops.dominators, &loops.info, &loops.evolution,
                    &loops.assumptions, nullptr, /*PreserveLCSSA=*/false);
+    revealMoves();
   }
 
   /// Of one trip of `loop`, or for null of the function.
@@ -85,6 +89,8 @@ private:
   int64_t getCost(const Loop *loop) {
     return std::min(kUnbounded, loops.getMostTrips(loop) * getBodyCost(loop));
   }
+  void revealMoves();
+  void hideMoves();
   void placeInLoop(Loop *loop);
   bool planChunks(Loop *loop);
   void placeBetweenLoops();
@@ -97,6 +103,8 @@ private:
   /// The loops without a checkpoint in each trip, and their most trips.
   MapVector<Loop *, int64_t> unchecked;
   SmallVector<Chunking> chunkings;
+  /// Each move that is assembly, and the arithmetic that stands in for it.
+  SmallVector<std::pair<Instruction *, Instruction *>> moves;
 };
 
 class Slicer {
@@ -107,6 +115,9 @@ public:
   /// Returns the estimate for a call of `function`. `budget` is null unless the
   /// function has it already.
   int64_t visit(Function &function, Value *budget);
+
+  /// The largest result that is returned through the slice's area.
+  int64_t resultBytes = 0;
 
 private:
   int64_t estimate(Instruction &instruction);
@@ -121,6 +132,44 @@ private:
   unsigned count = 0;
 };
 } // namespace
+
+/// A kernel moves its pointers with assembly, which hides its loops' trips.
+void Placer::revealMoves() {
+  for (Instruction &instruction : instructions(function)) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (!call || !call->isInlineAsm())
+      continue;
+    StringRef text = cast<InlineAsm>(call->getCalledOperand())->getAsmString();
+    Type *type = call->getType();
+    Value *base = nullptr;
+    int64_t bytes = 0;
+    if (text.consume_front("addi $0, $1, ") && to_integer(text, bytes)) {
+      base = call->getArgOperand(0);
+    } else if (text.consume_front("lui $0, ") && to_integer(text, bytes)) {
+      base = Constant::getNullValue(type);
+      bytes = SignExtend64<32>(bytes << 12);
+    } else {
+      continue;
+    }
+    IRBuilder<NoFolder> builder(call);
+    Value *plain =
+        type->isPointerTy()
+            ? builder.CreatePtrAdd(base, builder.getInt64(bytes))
+            : builder.CreateAdd(base, ConstantInt::getSigned(type, bytes));
+    call->replaceAllUsesWith(plain);
+    moves.emplace_back(call, cast<Instruction>(plain));
+  }
+  loops.evolution.forgetAllLoops();
+}
+
+void Placer::hideMoves() {
+  for (auto [assembly, plain] : moves) {
+    if (places.remove(plain))
+      places.insert(assembly);
+    plain->replaceAllUsesWith(assembly);
+    plain->eraseFromParent();
+  }
+}
 
 int64_t Placer::getBodyCost(const Loop *loop) {
   int64_t cost = 0;
@@ -259,6 +308,7 @@ SetVector<Instruction *> Placer::place(bool isSliced) {
     placeInLoop(loop);
   if (isSliced)
     placeBetweenLoops();
+  hideMoves();
   for (auto [loop, trips] : unchecked)
     noteTrips(loop->getHeader(), trips);
   for (const Chunking &chunking : chunkings)
@@ -306,13 +356,29 @@ void Slicer::addCheckpoint(Instruction *before, Value *budget) {
       ->setConvergent();
 }
 
+/// LLVM would return this through a pointer to the caller's frame, which the
+/// next step may have moved.
+static bool returnsInMemory(const Function &function) {
+  Type *type = function.getReturnType();
+  const DataLayout &layout = function.getDataLayout();
+  return !type->isVoidTy() && (type->getNumContainedTypes() > 2 ||
+                               layout.getTypeAllocSize(type) >
+                                   uint64_t(2) * layout.getPointerSize());
+}
+
+static Value *getResultAddress(IRBuilder<> &builder, Value *budget) {
+  return builder.CreateConstGEP1_32(builder.getInt8Ty(), budget, kSliceScratch);
+}
+
 /// Moves the body of `function` to one that takes a further pointer.
 static Function *appendArgument(Function &function) {
+  Type *result = returnsInMemory(function)
+                     ? Type::getVoidTy(function.getContext())
+                     : function.getReturnType();
   auto parameters = to_vector(function.getFunctionType()->params());
   parameters.push_back(PointerType::getUnqual(function.getContext()));
   Function *longer = Function::Create(
-      FunctionType::get(function.getReturnType(), parameters, false),
-      function.getLinkage());
+      FunctionType::get(result, parameters, false), function.getLinkage());
   function.getParent()->getFunctionList().insert(function.getIterator(),
                                                  longer);
   longer->copyAttributesFrom(&function);
@@ -336,7 +402,7 @@ int64_t Slicer::visit(Function &function, Value *budget) {
   {
     Placer placer(function, spacing, estimateEach);
     int64_t cost = placer.getBodyCost(nullptr);
-    bool isSliced = budget || cost > spacing;
+    bool isSliced = budget || cost > spacing || returnsInMemory(function);
     places = placer.place(isSliced);
     if (!isSliced)
       return costs[&function] = cost;
@@ -359,19 +425,37 @@ int64_t Slicer::visit(Function &function, Value *budget) {
             call ? replacements.lookup(call->getCalledFunction()) : nullptr) {
       SmallVector<Value *> operands(call->args());
       operands.push_back(budget);
-      call->replaceAllUsesWith(IRBuilder<>(call).CreateCall(callee, operands));
+      IRBuilder<> builder(call);
+      Value *result = builder.CreateCall(callee, operands);
+      if (result->getType() != call->getType())
+        result = builder.CreateLoad(call->getType(),
+                                    getResultAddress(builder, budget),
+                                    /*isVolatile=*/true);
+      call->replaceAllUsesWith(result);
       call->eraseFromParent();
+    } else if (isa<ReturnInst>(instruction) && returnsInMemory(function)) {
+      IRBuilder<> builder(&instruction);
+      Value *result = instruction.getOperand(0);
+      resultBytes = std::max<int64_t>(
+          resultBytes,
+          int64_t(sliced->getDataLayout().getTypeAllocSize(result->getType())));
+      builder.CreateStore(result, getResultAddress(builder, budget),
+                          /*isVolatile=*/true);
+      builder.CreateRetVoid();
+      instruction.eraseFromParent();
     }
   }
   return costs[&function] = kUnbounded;
 }
 
-void rvp::addCheckpoints(Function &run, Value *budget, StringRef suspend,
-                         int64_t spacing, const rvp::Target &target) {
-  Slicer(suspend, spacing, target).visit(run, budget);
+int64_t rvp::addCheckpoints(Function &run, Value *budget, StringRef suspend,
+                            int64_t spacing, const rvp::Target &target) {
+  Slicer slicer(suspend, spacing, target);
+  slicer.visit(run, budget);
   for (Function &function : make_early_inc_range(*run.getParent()))
     if (!function.hasName() && function.empty())
       function.eraseFromParent();
+  return slicer.resultBytes;
 }
 
 void rvp::boundHelperLoops(Module &helpers) {
@@ -388,6 +472,10 @@ void rvp::boundHelperLoops(Module &helpers) {
         trips = std::max<int64_t>(trips, phi.getType()->getScalarSizeInBits());
       if (function.getName().starts_with("fmod"))
         trips = function.getReturnType()->isFloatTy() ? 256 + 24 : 2048 + 53;
+      // From RVP_MOST_TRIPS.
+      trips = getOptionalIntLoopAttribute(
+                  loop, "llvm.loop.pipeline.initiationinterval")
+                  .value_or(trips);
       if (int64_t known = loops.getMostTrips(loop); known < trips || trips == 0)
         trips = known;
       noteTrips(loop->getHeader(), trips + 1);
