@@ -20,6 +20,10 @@ def test_graphs_match_the_reference(position: int, layer: str) -> None:
     assert check_seed(first + position % 4, layer, flags=["--optimize=ram"]) is None
 
 
+def test_no_part_of_a_transposed_convolution_is_dumped_as_the_whole() -> None:
+    assert check_seed(994) is None
+
+
 def overlap_add() -> bytes:
     """Random graphs hold no Signal operators."""
     m = ModelWriter()

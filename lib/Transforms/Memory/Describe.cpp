@@ -92,6 +92,16 @@ void rvp::describeResult(const LayerRun &run, const ProgramInfo &program,
   Operation *main = run.getMainOp();
   Value buffer = getWholeResult(run);
   auto type = cast<MemRefType>(buffer.getType());
+  // The phases of a transposed convolution each compute a part of the result.
+  auto computesOtherPart = [&](Operation *op) {
+    Value result = getResultBuffer(op);
+    return result && result != getResultBuffer(main) && !isDataMovement(op) &&
+           getRootBuffer(result) == getRootBuffer(buffer) &&
+           getByteOffset(result) != getByteOffset(buffer);
+  };
+  if (buffer == getResultBuffer(main) &&
+      llvm::any_of(run.ops, computesOtherPart))
+    return;
   auto view = getRootBuffer(buffer).getDefiningOp<memref::ViewOp>();
   std::optional<int64_t> start =
       view ? getConstantIntValue(view.getByteShift()) : std::nullopt;
@@ -183,6 +193,10 @@ std::string rvp::describeShapes(const LayerRun &run) {
   DenseSet<Value> seen;
   SmallVector<std::string> inputs;
   for (Operation *op : run.ops) {
+    // A fill of its border leaves an input an input.
+    if (auto fill = dyn_cast<linalg::LinalgOp>(op);
+        fill && isa<LaunchOp>(main) && getYieldedScalar(fill))
+      continue;
     op->walk([&](Operation *inner) {
       if (Value result = getResultBuffer(inner))
         seen.insert(getRootBuffer(result));
