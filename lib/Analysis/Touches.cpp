@@ -54,7 +54,8 @@ private:
   KnownRange evaluateTableEntry(linalg::LinalgOp op, BlockArgument entry) const;
   SmallVector<Interval> getLoops(ArrayRef<int64_t> sizes) const;
   /// Returns the elements of its root that `map` takes `indices` to in `view`.
-  KnownRange locate(Value view, AffineMap map, ArrayRef<Interval> indices) const;
+  KnownRange locate(Value view, AffineMap map,
+                    ArrayRef<Interval> indices) const;
   /// `count` is the number of distinct elements that it writes, if known.
   void add(Value view, KnownRange elements, bool reads, bool writes,
            int64_t count = 0);
@@ -75,7 +76,7 @@ SmallVector<Interval> TouchFinder::getLoops(ArrayRef<int64_t> sizes) const {
 
 /// A resize finds its rows in constant tables.
 KnownRange TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
-                                       BlockArgument entry) const {
+                                           BlockArgument entry) const {
   OpOperand *operand = op.getMatchingOpOperand(entry);
   auto source =
       getRootBuffer(operand->get()).getDefiningOp<memref::GetGlobalOp>();
@@ -86,7 +87,7 @@ KnownRange TouchFinder::evaluateTableEntry(linalg::LinalgOp op,
   auto table =
       dyn_cast_if_present<DenseIntElementsAttr>(global.getConstantInitValue());
   KnownRange at = locate(operand->get(), op.getMatchingIndexingMap(operand),
-                     getLoops(op.getStaticLoopRanges()));
+                         getLoops(op.getStaticLoopRanges()));
   if (!table || !at || !Interval{0, table.size() - 1}.contains(*at))
     return std::nullopt;
   Interval bounds{INT64_MAX, INT64_MIN};
@@ -141,8 +142,9 @@ KnownRange TouchFinder::evaluate(OpFoldResult index) const {
           .Case([&](arith::AddIOp) { return apply({0, {1, 1}}, x); })
           .Case([&](arith::SubIOp) { return apply({0, {1, -1}}, x); })
           .Case([&](arith::MulIOp) {
-            return x[1].min == x[1].max ? KnownRange(apply({0, {x[1].min, 0}}, x))
-                                        : std::nullopt;
+            return x[1].min == x[1].max
+                       ? KnownRange(apply({0, {x[1].min, 0}}, x))
+                       : std::nullopt;
           })
           .Case([&](arith::MinSIOp) {
             return Interval{std::min(x[0].min, x[1].min),
@@ -152,8 +154,9 @@ KnownRange TouchFinder::evaluate(OpFoldResult index) const {
             return Interval{std::max(x[0].min, x[1].min),
                             std::max(x[0].max, x[1].max)};
           })
-          .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
-              [&](auto) { return x[0].min < 0 ? std::nullopt : KnownRange(x[0]); })
+          .Case<arith::IndexCastUIOp, arith::ExtUIOp>([&](auto) {
+            return x[0].min < 0 ? std::nullopt : KnownRange(x[0]);
+          })
           .Default(KnownRange(x[0]));
   unsigned width =
       value.getType().isIndex() ? 32 : value.getType().getIntOrFloatBitWidth();
@@ -192,7 +195,7 @@ std::optional<int64_t> TouchFinder::getOffset(Value view) const {
 }
 
 KnownRange TouchFinder::locate(Value view, AffineMap map,
-                           ArrayRef<Interval> indices) const {
+                               ArrayRef<Interval> indices) const {
   SmallVector<int64_t> strides =
       cast<MemRefType>(view.getType()).getStridesAndOffset().first;
   std::optional<int64_t> offset = getOffset(view);

@@ -52,8 +52,7 @@ def test_matches_tflite_micro(case: Case) -> None:
             for sample in verify.random_samples(program, 2, seed=1):
                 verdict = verify.check_sample(program, model, Judge(interpreters), sample)
                 assert verdict.mismatch is None
-                compared = list(verdict.compared.values()).count("tflite-micro")
-                assert compared >= min(5, len(program.regions))
+                assert list(verdict.compared.values()).count("tflite-micro") >= 5
 
 
 def test_no_layer_is_slower_packed(case: Case) -> None:

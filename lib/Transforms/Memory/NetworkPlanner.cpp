@@ -33,9 +33,6 @@ constexpr double kNarrowPrice = 16;
 constexpr double kHalfwordPrice = 3;
 /// And a byte of the RAM that they are then expanded into.
 constexpr double kScratchPrice = 0.1;
-/// Above this price of flash, RAM becomes as dear, or the last bytes of flash
-/// would cost many more of RAM.
-constexpr double kScarcePrice = 64;
 /// Estimates of what other passes add.
 constexpr int64_t kCallBytes = 48;
 constexpr int64_t kLoopBytes = 300;
@@ -333,9 +330,7 @@ Prices NetworkPlanner::getPrices(const Contraction &contraction,
     constants = std::max(price, kNarrowPrice);
   return {price / contraction.runs / double(sharers),
           constants / contraction.runs,
-          (kScratchPrice + contraction.ramPrice +
-           std::max(flashPrice - kScarcePrice, 0.0)) /
-              contraction.runs};
+          (kScratchPrice + contraction.ramPrice) / contraction.runs};
 }
 
 NetworkPlanner::Setting
@@ -520,7 +515,7 @@ bool NetworkPlanner::raiseRamPrices() {
   std::vector<int64_t> use = getRamUse();
   bool raised = false;
   auto raiseIfOver = [&](int64_t first, int64_t last, double &price) {
-    if (price >= std::max(maxRamPrice, flashPrice - kScarcePrice) ||
+    if (price >= maxRamPrice ||
         *std::max_element(&use[2 * first], &use[2 * last + 2]) <= ramLimit)
       return;
     price = std::max(4 * price, 0.25);

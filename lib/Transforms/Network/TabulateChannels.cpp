@@ -78,7 +78,12 @@ static void tabulate(linalg::GenericOp op, unsigned loop,
   double price = std::ldexp(options.chip ? options.chip->getCyclesPerFlashByte()
                                          : kInstructionsPerByte,
                             2 * int(options.squeeze));
-  if (!code || (estimateExclusiveCost(result, inputs, options) - kLookupCost) *
+  // Packed code must not be left slower than the table that scalar code gets.
+  CodegenOptions scalar = options;
+  scalar.packed = false;
+  if (!code || (std::max(estimateExclusiveCost(result, inputs, options),
+                         estimateExclusiveCost(result, inputs, scalar)) -
+                kLookupCost) *
                        countIterations(op) <
                    price * 256 * double(channels))
     return;

@@ -73,7 +73,9 @@ static double estimateFinalCost(GenericOp op, const CodegenOptions &options) {
 
 /// Whether the two bodies together would be too long to gain from fusion.
 static bool isTooCostly(GenericOp producer, GenericOp consumer) {
+  // Both paths decide alike, so that they have the same regions.
   CodegenOptions options = getCodegenOptions(consumer);
+  options.packed = options.target.hasP();
   return estimateFinalCost(producer, options) +
                  estimateFinalCost(consumer, options) >
              kMaxCostAcrossLayers &&
@@ -82,6 +84,18 @@ static bool isTooCostly(GenericOp producer, GenericOp consumer) {
 
 /// Whether to compute `producer` inside `consumer`, which reads it as
 /// `operand`.
+/// Whether `op` reads several parts of a contraction's result, and narrows
+/// them.
+static bool joinsSums(GenericOp op) {
+  return getElementWidth(op.getResult(0)) < 32 &&
+         llvm::count_if(
+             op.getDpsInputs(),
+             [](Value input) {
+               return input.getDefiningOp<ConvOp>() &&
+                      getElementWidth(input) >= 32;
+             }) > 1;
+}
+
 static bool shouldFuse(GenericOp producer, OpOperand &operand) {
   auto consumer = cast<GenericOp>(operand.getOwner());
   if (!isElementwise(producer))
@@ -97,6 +111,10 @@ static bool shouldFuse(GenericOp producer, OpOperand &operand) {
       }))
     return false;
 
+  // What joins a contraction's sums stays in its layer, where a profile expects
+  // it.
+  if (joinsSums(producer) && findLayer(producer) != findLayer(consumer))
+    return false;
   // In a loop the work would be repeated.
   if (producer->getBlock() != consumer->getBlock() ||
       isTooCostly(producer, consumer) ||

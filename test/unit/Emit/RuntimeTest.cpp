@@ -83,6 +83,7 @@ TYPED_TEST(SoftFloat, Order) {
 }
 
 TYPED_TEST(SoftFloat, Rounding) {
+  using rvp::runtime::Rounding;
   using F = typename TestFixture::F;
   for (int round = 0; round < kRounds; ++round) {
     auto a = this->draw();
