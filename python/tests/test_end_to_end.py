@@ -52,7 +52,8 @@ def test_matches_tflite_micro(case: Case) -> None:
             for sample in verify.random_samples(program, 2, seed=1):
                 verdict = verify.check_sample(program, model, Judge(interpreters), sample)
                 assert verdict.mismatch is None
-                assert list(verdict.compared.values()).count("tflite-micro") >= 5
+                compared = list(verdict.compared.values()).count("tflite-micro")
+                assert compared >= min(5, len(model.layers))
 
 
 def test_no_layer_is_slower_packed(case: Case) -> None:

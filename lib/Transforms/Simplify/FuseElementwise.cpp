@@ -82,8 +82,6 @@ static bool isTooCostly(GenericOp producer, GenericOp consumer) {
          !widens(producer) && findLayer(producer) != findLayer(consumer);
 }
 
-/// Whether to compute `producer` inside `consumer`, which reads it as
-/// `operand`.
 /// Whether `op` reads several parts of a contraction's result, and narrows
 /// them.
 static bool joinsSums(GenericOp op) {
@@ -96,6 +94,8 @@ static bool joinsSums(GenericOp op) {
              }) > 1;
 }
 
+/// Whether to compute `producer` inside `consumer`, which reads it as
+/// `operand`.
 static bool shouldFuse(GenericOp producer, OpOperand &operand) {
   auto consumer = cast<GenericOp>(operand.getOwner());
   if (!isElementwise(producer))
