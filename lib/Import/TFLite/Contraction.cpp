@@ -50,20 +50,25 @@ static int64_t getWeightBound(const Contraction &contraction) {
   return *llvm::max_element(sums);
 }
 
-/// Returns the largest size that an accumulator can have, or more.
-static int64_t getAccumulatorBound(const Contraction &contraction) {
+/// Returns the largest size that an accumulator can have, or more, for the
+/// channels of each multiplier.
+static SmallVector<int64_t>
+getAccumulatorBounds(const Contraction &contraction) {
   constexpr int64_t kUnbounded = int64_t(1) << 60;
-  int64_t bias = 0;
-  if (contraction.bias) {
-    DenseElementsAttr values = getConstant(contraction.bias);
-    if (!values)
-      return kUnbounded;
-    for (const APInt &value : values.getValues<APInt>())
-      bias = std::max(bias, std::abs(std::clamp(value.getSExtValue(),
-                                                -kUnbounded, kUnbounded)));
+  int64_t products =
+      getWeightBound(contraction) * contraction.inputQuantization.getBound();
+  SmallVector<int64_t> bounds(contraction.multipliers.size(), products);
+  if (!contraction.bias)
+    return bounds;
+  DenseElementsAttr values = getConstant(contraction.bias);
+  if (!values)
+    return SmallVector<int64_t>(bounds.size(), kUnbounded);
+  for (auto [channel, value] : llvm::enumerate(values.getValues<APInt>())) {
+    int64_t bias = std::clamp(value.getSExtValue(), -kUnbounded, kUnbounded);
+    int64_t &bound = bounds[channel % bounds.size()];
+    bound = std::max(bound, std::abs(bias) + products);
   }
-  return bias +
-         getWeightBound(contraction) * contraction.inputQuantization.getBound();
+  return bounds;
 }
 
 /// Returns the accumulators before the first product.
@@ -228,8 +233,12 @@ Value buildContraction(Layer &layer, const Contraction &contraction,
                  "take one below 2^14",
                  exponent);
   // Where the weights prove that 32 bits are enough, the result is the same.
-  int64_t bound = getAccumulatorBound(contraction);
-  bool shiftsFit = Multiplier{0, exponent}.shiftFits(bound);
+  SmallVector<int64_t> bounds = getAccumulatorBounds(contraction);
+  int64_t bound = *llvm::max_element(bounds);
+  bool shiftsFit =
+      llvm::all_of_zip(multipliers, bounds, [](Multiplier m, int64_t own) {
+        return m.shiftFits(own);
+      });
   unsigned bits =
       bound > INT32_MAX || (contraction.isWide && !shiftsFit) ? 64 : 32;
 

@@ -2,7 +2,8 @@
 //
 // With multiplier M and shift 31 + r, TFLite rounds twice: h = acc * M / 2^31
 // with ties upward, then h / 2^r with ties away from zero. All forms here take
-// r from a register, so channels with different shifts share their code.
+// r from a register, so channels with different shifts share their code. A
+// scale of 1 or more, where r < 0, is a left shift of acc and then r = 0.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,27 @@ static Scales getScales(const Requantization &rule, ArrayRef<Interval> sums) {
       scales.shifts.back() = 2;
   }
   return scales;
+}
+
+/// Raises each right shift to `least`, and returns the left shifts of the sums
+/// that make up for it, unless one of them could overflow.
+static std::optional<SmallVector<int64_t>>
+raiseShifts(Scales &scales, ArrayRef<Interval> sums, int64_t least) {
+  SmallVector<int64_t> lefts =
+      scales.map([&](int64_t r) { return std::max<int64_t>(least - r, 0); });
+  for (auto [left, range] : llvm::zip_equal(lefts, sums))
+    if (left > 0 && (left > 29 || !range.fits(31 - left)))
+      return std::nullopt;
+  scales.shifts = scales.map([&](int64_t r) { return std::max(r, least); });
+  return lefts;
+}
+
+static Value buildShiftedSum(EpilogueBuilder &epilogue,
+                             ArrayRef<int64_t> lefts) {
+  if (*llvm::max_element(lefts) == 0)
+    return epilogue.getSum();
+  return arith::ShLIOp::create(epilogue.builder, epilogue.getSum(),
+                               epilogue.add(lefts, true));
 }
 
 /// Returns the range of the signed or unsigned values that hold the clamp.
@@ -83,7 +105,7 @@ static bool nudgesOnlyTies(const Requantization &rule, const Scales &scales,
   });
 }
 
-static Value buildPackedSingle(EpilogueBuilder &epilogue, const Scales &scales,
+static Value buildPackedSingle(EpilogueBuilder &epilogue, Scales scales,
                                ArrayRef<Interval> sums) {
   ImplicitLocOpBuilder &b = epilogue.builder;
   Value sum = epilogue.getSum();
@@ -96,30 +118,36 @@ static Value buildPackedSingle(EpilogueBuilder &epilogue, const Scales &scales,
                           /*round=*/true);
 
   // The high half must hold the rounding bit. Bits below cannot carry into it.
+  // One shift for all channels needs no register.
   int64_t left = std::max<int64_t>(2 - least, 0);
-  if (left > 0) {
-    if (most + left > 31 || left > 30 ||
-        !llvm::all_of(sums,
-                      [&](Interval range) { return range.fits(32 - left); }))
-      return nullptr;
-    sum = arith::ShLIOp::create(b, sum, epilogue.add(left, true));
-  }
+  std::optional<SmallVector<int64_t>> lefts(std::in_place, sums.size(), left);
+  if (most + left <= 31 && left <= 30 &&
+      llvm::all_of(sums, [&](Interval range) {
+        return left == 0 || range.fits(32 - left);
+      }))
+    scales.shifts = scales.map([&](int64_t r) { return r + left; });
+  else
+    lefts = raiseShifts(scales, sums, 2);
+  if (!lefts)
+    return nullptr;
+  sum = buildShiftedSum(epilogue, *lefts);
   Value high = MulHOp::create(b, sum, epilogue.add(scales.multipliers));
-  return MulQOp::create(b, high, epilogue.add(scales.map([&](int64_t r) {
-    return getShiftFactor(r + left - 1);
+  return MulQOp::create(b, high, epilogue.add(scales.map([](int64_t r) {
+    return getShiftFactor(r - 1);
   })));
 }
 
 static Value buildPackedScale(EpilogueBuilder &epilogue,
-                              const Requantization &rule, const Scales &scales,
+                              const Requantization &rule, Scales scales,
                               ArrayRef<Interval> sums) {
   ImplicitLocOpBuilder &b = epilogue.builder;
   if (!rule.roundsTwice)
-    return buildPackedSingle(epilogue, scales, sums);
-  if (*llvm::min_element(scales.shifts) < 0)
+    return buildPackedSingle(epilogue, std::move(scales), sums);
+  std::optional<SmallVector<int64_t>> lefts = raiseShifts(scales, sums, 0);
+  if (!lefts)
     return nullptr;
-  Value h =
-      MulQOp::create(b, epilogue.getSum(), epilogue.add(scales.multipliers));
+  Value sum = buildShiftedSum(epilogue, *lefts);
+  Value h = MulQOp::create(b, sum, epilogue.add(scales.multipliers));
   if (*llvm::max_element(scales.shifts) == 0)
     return h;
   if (!rule.isRelu()) {
@@ -215,17 +243,21 @@ Value rvp::buildScalarRequantization(EpilogueBuilder &epilogue,
                                      const Target &target) {
   Scales scales = getScales(rule, sums);
   int64_t zeroPoint = rule.zeroPoint - rule.clamp.min;
-  SmallVector<int64_t> addends;
+  SmallVector<int64_t> addends, lefts;
   for (auto [multiplier, r, constant, range, offset] :
        llvm::zip_equal(scales.multipliers, scales.shifts, scales.constants,
                        sums, rule.offsets)) {
     if (constant) {
       multiplier = r = 0;
+      lefts.push_back(2);
       addends.push_back(2 * (*constant - rule.clamp.min));
       continue;
     }
-    if (r < 0 || r > 28 || !llvm::isInt<30>(range.getMagnitude()))
+    int64_t left = std::max<int64_t>(-r, 0);
+    if (r > 28 || range.getMagnitude() >= (1 << 29) >> left)
       return nullptr;
+    r += left;
+    lefts.push_back(2 + left);
     addends.push_back((zeroPoint + offset) * (int64_t(2) << r) +
                       (int64_t(1) << r) + (rule.roundsTwice && r > 0));
     if (!llvm::isInt<31>(addends.back()))
@@ -234,7 +266,7 @@ Value rvp::buildScalarRequantization(EpilogueBuilder &epilogue,
 
   ImplicitLocOpBuilder &b = epilogue.builder;
   Value sum = epilogue.getSum();
-  Value scaled = arith::ShLIOp::create(b, sum, epilogue.add(2, true));
+  Value scaled = buildShiftedSum(epilogue, lefts);
   Value y = MulHOp::create(b, scaled, epilogue.add(scales.multipliers));
   if (rule.roundsTwice && !rule.isRelu()) {
     Value sign = arith::ShRSIOp::create(b, sum, epilogue.add(31, true));

@@ -66,6 +66,40 @@ func.func @ties_away(%x: tensor<8xi8>, %e: tensor<2xi8>) -> tensor<2xi8> {
   return %r : tensor<2xi8>
 }
 
+// One channel's scale of 1 or more costs the layer a shift, and no more.
+// CHECK-LABEL: @scale_over_one
+// CHECK: parameters = [dense<[0, 2]>
+// CHECK: arith.shli
+// CHECK-NEXT: rvp.mulq
+// CHECK-NEXT: rvp.mulq
+// CHECK-NEXT: arith.addi
+// CHECK-NEXT: rvp.clip %{{.*}}, 7
+// SCALAR-LABEL: @scale_over_one
+// SCALAR: parameters = [dense<[2, 4]>
+// SCALAR: arith.shli
+// SCALAR-NEXT: rvp.mulh %
+func.func @scale_over_one(%x: tensor<8xi8>, %e: tensor<2xi8>) -> tensor<2xi8> {
+  %r = rvp.conv %x : tensor<8xi8> into %e : tensor<2xi8> {
+    sizes = array<i64: 1, 1, 1, 1, 2, 1, 1, 8>, inputSize = array<i64: 1, 1>,
+    strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, padding = array<i64: 0, 0>,
+    inputMap = affine_map<(n, y, x, g, c) -> (c)>, outputMap = affine_map<(n, y, x, g, o) -> (o)>,
+    weights = dense<3> : tensor<1x2x1x1x8xi8>, bias = dense<0> : tensor<2xi32>,
+    parameters = [dense<[35, 29]> : tensor<2xi8>]} epilogue {
+  ^bb0(%acc: i32, %shift: i8):
+    %multiplier = arith.constant 1500000000 : i32
+    %zero_point = arith.constant 5 : i32
+    %low = arith.constant -128 : i32
+    %high = arith.constant 127 : i32
+    %scaled = rvp.requantize double %acc, %multiplier, %shift : (i32, i32, i8) -> i32
+    %moved = arith.addi %scaled, %zero_point : i32
+    %above = arith.maxsi %moved, %low : i32
+    %inside = arith.minsi %above, %high : i32
+    %byte = arith.trunci %inside : i32 to i8
+    rvp.yield %byte : i8
+  } -> tensor<2xi8>
+  return %r : tensor<2xi8>
+}
+
 // Past a shift of 12 that factor would move more than ties.
 // CHECK-LABEL: @long_shift
 // CHECK: rvp.mulq
