@@ -185,3 +185,16 @@ def advice(m: Model) -> bytes:
     for name in ("RANDOM_UNIFORM", "FAKE_QUANT", "HASHTABLE_FIND", "STABLEHLO_ADD", "MATRIX_DIAG"):
         y = m.op(name, [x], m.plain(2))
     return m.finish([x], [y])
+
+
+# A model that was calibrated on no data, whose scales print alike.
+# CHECK-LABEL: == degenerate_scales
+# CHECK: (FULLY_CONNECTED): the bias {{.*}} off by over 2% of the output's scale, 1.0{{.*}}e-30
+# CHECK: (FULLY_CONNECTED): its scales give a multiplier of INF
+@imported
+def degenerate_scales(m: Model) -> bytes:
+    x, outputs = m.quantized(1, 2, scale=0.1), []
+    for weights, result in ((0.1, 1e-30), (np.inf, 0.5)):
+        operands = [x, m.ones(1, 2, scale=weights), m.values([1], scale=0.1 * weights)]
+        outputs.append(m.op("FULLY_CONNECTED", operands, m.quantized(1, 1, scale=result)))
+    return m.finish([x], outputs)

@@ -21,11 +21,14 @@ static LogicalResult checkBiasScale(Layer &layer, const Operand &input,
   double wanted = double(layer.getQuantization(input).scale) *
                   weights.tensor->scales.front();
   double scale = bias.tensor->scales.front();
-  if (std::abs(scale - wanted) <= 0.02 * layer.getOutputQuantization().scale)
+  double step = layer.getOutputQuantization().scale;
+  // Weights whose scale is not finite are refused for that.
+  if (std::abs(scale - wanted) <= 0.02 * step || !std::isfinite(wanted))
     return success();
   return layer.refuse("the bias '{0}' must have the product of the input's and "
-                      "the weights' scales, {1:e}, but has {2:e}",
-                      bias.tensor->name, wanted, scale);
+                      "the weights' scales, {1:e}, but has {2:e}, which is off "
+                      "by over 2% of the output's scale, {3:e}",
+                      bias.tensor->name, wanted, scale, step);
 }
 
 static LogicalResult importFullyConnected(Layer &layer) {
