@@ -38,7 +38,7 @@ LogicalResult BandsOp::verify() {
 }
 
 LogicalResult MoveOp::verify() {
-  if (getBytes() % 8 != 0)
-    return emitOpError() << "moves multiples of 8 bytes, not " << getBytes();
+  if (getBytes() % 4 != 0)
+    return emitOpError() << "moves multiples of 4 bytes, not " << getBytes();
   return success();
 }

@@ -12,6 +12,8 @@
 #include "rvp/Transforms/Kernel/Passes.h"
 #include "rvp/Transforms/Utils/TensorOps.h"
 
+#include <numeric>
+
 namespace rvp {
 #define GEN_PASS_DEF_LOWERBANDS
 #include "rvp/Transforms/Kernel/Passes.h.inc"
@@ -77,22 +79,23 @@ static void lower(BandsOp op, ModuleSymbols &symbols) {
   op.erase();
 }
 
-/// Builds a loop of whole registers. Their order is what makes overlap safe.
+/// Builds a loop of whole words. Their order is what makes overlap safe.
 static void lower(MoveOp op, const CodegenOptions &options) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
+  std::optional<int64_t> shift =
+      op.getFrom() ? getConstantIntValue(op.getFrom()) : std::nullopt;
+  auto bytes = int64_t(op.getBytes());
+  int64_t size = std::gcd(int64_t(options.target.getRegisterBytes()),
+                          std::gcd(bytes, shift.value_or(0))),
+          words = bytes / size;
   Type pointer = builder.getType<PointerType>(),
-       word = builder.getIntegerType(options.target.xlen);
-  int64_t size = options.target.getRegisterBytes(),
-          words = int64_t(op.getBytes()) / size;
+       word = builder.getIntegerType(8 * size);
   int64_t step = op.getDescending() ? -size : size,
           first = op.getDescending() ? (words - 1) * size : 0;
   Value source = AddressOp::create(builder, pointer, op.getSource());
   // A short shift within one buffer needs only one pointer.
-  std::optional<int64_t> shift =
-      op.getFrom() && op.getSource() == op.getTarget()
-          ? getConstantIntValue(op.getFrom())
-          : std::nullopt;
-  bool isNear = shift && llvm::isInt<11>(*shift);
+  bool isNear =
+      shift && op.getSource() == op.getTarget() && llvm::isInt<11>(*shift);
   if (op.getFrom() && !isNear)
     source = IndexOp::create(builder, pointer, source, op.getFrom());
   Value target = AddressOp::create(builder, pointer, op.getTarget());

@@ -53,10 +53,12 @@ static void shift(BlockArgument state, func::FuncOp entry) {
             *storer = accesses[1]->getOwner();
   auto window = load->second.root.getDefiningOp<memref::AllocOp>();
   Span all{0, getBufferBytes(cast<ShapedType>(state.getType()), 64)},
-      kept = store->first.bytes;
+      loaded = load->second.bytes, kept = store->first.bytes;
+  // Where the last run left what this one loads.
+  int64_t from = kept.begin + load->first.bytes.begin;
   Type element = getElementTypeOrSelf(state);
-  if (!window || store->first.root != window || load->second.bytes != all ||
-      kept.size() != all.size() || toWords(kept) != kept || kept.begin == 0 ||
+  if (!window || store->first.root != window || loaded.begin != 0 ||
+      kept.size() != all.size() || from == 0 || from % 4 || loaded.end % 4 ||
       !loader->isBeforeInBlock(storer) || element.isIndex() ||
       !ConstantWriter::supports(element))
     return;
@@ -69,7 +71,8 @@ static void shift(BlockArgument state, func::FuncOp entry) {
     if (mayWrite(*access) && storer->isBeforeInBlock(op))
       return;
     if (isEarly && llvm::any_of(getTouches(op), [&](const Touch &touch) {
-          return touch.root == window && intersect(touch.bytes, all).size() > 0;
+          return touch.root == window &&
+                 intersect(touch.bytes, loaded).size() > 0;
         }))
       return;
     if (op->isBeforeInBlock(first))
@@ -107,8 +110,8 @@ static void shift(BlockArgument state, func::FuncOp entry) {
   }
   state.setType(type);
   MoveOp::create(builder, loc, state,
-                 arith::ConstantIndexOp::create(builder, loc, kept.begin),
-                 state, all.size(), /*descending=*/false);
+                 arith::ConstantIndexOp::create(builder, loc, from), state,
+                 loaded.size(), /*descending=*/false);
   window.replaceAllUsesWith(state);
   window.erase();
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), {}));

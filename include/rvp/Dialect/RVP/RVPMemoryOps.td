@@ -45,7 +45,8 @@ def RVP_MoveOp : RVP_Op<"move", [DestinationStyleOpInterface,
   let summary = "copy whole words between places that may overlap";
   let description = [{
     Moves `bytes` from `from` bytes into `source` to the start of `target`. Both
-    counts are multiples of 8. `descending` is for a target that lies higher.
+    counts are multiples of 4, and a `from` that is not constant one of 8.
+    `descending` is for a target that lies higher.
 
     ```mlir
     rvp.move 640 from %lines[%offset] to %lines : memref<960xi8>

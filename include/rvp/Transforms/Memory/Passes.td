@@ -73,9 +73,9 @@ def ExpandCopies : Pass<"rvp-expand-copies", "mlir::ModuleOp"> {
 def ShiftState : Pass<"rvp-shift-state", "mlir::ModuleOp"> {
   let summary = "Move a streaming model's state once";
   let description = [{
-    A state that is copied to the start of a buffer, and later from further on
-    in it, becomes that buffer. One `rvp.move` then does the work of both
-    copies.
+    A state that is copied to the start of a buffer and later back, and loses
+    its first bytes on either way, becomes that buffer. One `rvp.move` then does
+    the work of both copies.
   }];
   let dependentDialects = ["mlir::arith::ArithDialect", "rvp::RVPDialect"];
 }
