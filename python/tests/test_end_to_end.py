@@ -53,7 +53,7 @@ def test_matches_tflite_micro(case: Case) -> None:
                 verdict = verify.check_sample(program, model, Judge(interpreters), sample)
                 assert verdict.mismatch is None
                 compared = list(verdict.compared.values()).count("tflite-micro")
-                assert compared >= min(5, len(model.layers))
+                assert compared >= min(5, len(model.entry.layers))
 
 
 def test_no_layer_is_slower_packed(case: Case) -> None:
