@@ -240,3 +240,17 @@ def test_linear_models_of_scikit_learn(tmp_path: Path, transform: str, norm: str
         z = ai.onnx.ml.LinearRegressor<{weights}, targets = 3>(x)"""
     onnx.save(build(17, "9, 2", nodes, "int64 label, float y, float z"), tmp_path / "model.onnx")
     verify(tmp_path / "model.onnx", Samples("9, 2"))
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
+@pytest.mark.parametrize(("op", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+def test_a_step_costs_the_same_in_any_sequence(op, gates, direction, batch, tmp_path) -> None:
+    def instructions(steps: int) -> int:
+        weights = f"w{2 if direction == 'bidirectional' else 1}x{4 * gates}x4"
+        node = f'y = {op}<hidden_size = 4, direction = "{direction}">(x, {weights}, {weights})'
+        onnx.save(build(14, f"{steps}, {batch}, 4", node), tmp_path / "model.onnx")
+        program = rvp.compile(tmp_path / "model.onnx", march="rv32imafc_p0p9")
+        return program.run(*program.random_inputs()).profile["total"]["instructions"]
+
+    assert instructions(500) < 11 * instructions(50)

@@ -31,9 +31,20 @@ static Value allocateLike(OpBuilder &builder, Value buffer) {
       MemRefType::get(type.getShape(), type.getElementType()));
 }
 
+/// Also skips reshapes that undo each other. Taken for another buffer, the
+/// sequence that a loop fills would be copied whole at every step.
 static Value skipCasts(Value buffer) {
   while (auto cast = buffer.getDefiningOp<memref::CastOp>())
     buffer = cast.getSource();
+  Value view = buffer;
+  while (isa_and_present<memref::ExpandShapeOp, memref::CollapseShapeOp>(
+      view.getDefiningOp())) {
+    view = view.getDefiningOp()->getOperand(0);
+    auto type = cast<MemRefType>(view.getType());
+    if (type.hasStaticShape() &&
+        type.getShape() == cast<MemRefType>(buffer.getType()).getShape())
+      return skipCasts(view);
+  }
   return buffer;
 }
 

@@ -60,3 +60,23 @@ func.func @dynamic(%size: index) {
   %buffer = memref.alloc(%size) : memref<?xi8>
   return
 }
+
+// -----
+
+// Reshapes that undo each other leave the buffer where it is.
+// CHECK-LABEL: @reshaped
+// CHECK-NOT: memref.{{alloc|copy}}
+// CHECK:     return
+!m = memref<8x1xi8>
+func.func @reshaped(%sequence: !m, %x: i8, %trips: index) -> i8 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %all = scf.for %i = %c0 to %trips step %c1 iter_args(%y = %sequence) -> !m {
+    %flat = memref.collapse_shape %y [[0, 1]] : !m into memref<8xi8>
+    memref.store %x, %flat[%i] : memref<8xi8>
+    %same = memref.expand_shape %flat [[0, 1]] output_shape [8, 1] : memref<8xi8> into !m
+    scf.yield %same : !m
+  }
+  %first = memref.load %all[%c0, %c0] : !m
+  return %first : i8
+}
