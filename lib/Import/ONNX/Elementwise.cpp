@@ -221,9 +221,12 @@ static Tensor combine(Node &node, const Tensor &first, const Tensor &second,
   Function function = [=](auto x) {
     return isProduct ? x[0] * x[1] : x[0] + x[1];
   };
-  // A line stays open to a later sum of products, which a table does not.
+  // A line stays open to a later sum of products, which a table does not. A
+  // constant of zeros has any scale, and so may fit no sum of halfwords.
   Tensor result;
-  if (isNumber(x[1]))
+  if (isNumber(x[1]) ||
+      (x[1].isConstant() && getConstant(x[1].value).isSplat() &&
+       getStoredBits(x[0].getStoredType()) == 16))
     result = composeWithConstant(node, x[0], x[1], isProduct);
   if (!result)
     result = tabulate(node, x, function);

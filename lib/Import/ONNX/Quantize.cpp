@@ -328,6 +328,43 @@ Value Requantizer::build() {
   return nullptr;
 }
 
+/// Shifts the integers so that one counts for about 1/4096 of a 16-bit step.
+/// Products of halfwords then fit 32 bits, and an offset is near a whole number
+/// of them.
+static Tensor shiftToFit(Builder &b, const Tensor &reals,
+                         const Quantizer &out) {
+  Encoding encoding = reals.getEncoding();
+  double slope = 0;
+  for (const Line &line : encoding.lines)
+    slope = std::max(slope, std::abs(line.scale) / double(line.divisor));
+  slope /= out.scale;
+  if (getStoredBits(out.type) != 16 || encoding.addend ||
+      !encoding.table.empty() || !std::isnormal(slope))
+    return {};
+  int room = 29 - llvm::bit_width(uint64_t(encoding.range.getMagnitude()));
+  int left = std::clamp(std::ilogb(slope) + 13, -30, std::max(room, 0));
+  if (left == 0)
+    return {};
+
+  double unit = std::ldexp(1.0, -left);
+  // Dropped bits are half a unit on average.
+  double middle = std::max(unit - 1, 0.0) / 2;
+  for (Line &line : encoding.lines)
+    line = {line.scale * unit, 0,
+            line.offset + line.scale * (middle - double(line.zeroPoint)),
+            line.divisor};
+  for (int64_t *end : {&encoding.range.min, &encoding.range.max})
+    *end = left > 0 ? *end * (int64_t(1) << left) : *end >> -left;
+  ElementType stored = encoding.stored;
+  bool staysWide = !encoding.range.fits(31);
+  encoding.stored = staysWide ? ElementType::Int64 : ElementType::Int32;
+  Value shifted = b.map(reals.value, [&](Scalar x) {
+    x = widen(x, stored);
+    return (left > 0 ? x << left : x >> -left).toInt(staysWide ? 64 : 32);
+  });
+  return reals.with(shifted, encoding);
+}
+
 Tensor quantize(Builder &builder, const Tensor &reals,
                 const Quantizer &quantizer) {
   if (reals.isConstant())
@@ -343,6 +380,9 @@ Tensor quantize(Builder &builder, const Tensor &reals,
   Value integers, floats = reals.value;
   if (reals.encoding)
     integers = Requantizer(builder, reals, quantizer).build();
+  if (reals.encoding && !integers)
+    if (Tensor shifted = shiftToFit(builder, reals, quantizer))
+      integers = Requantizer(builder, shifted, quantizer).build();
   if (reals.encoding && !integers)
     floats = builder.decode(reals, ElementType::Double).value;
   return reals.with(integers ? integers

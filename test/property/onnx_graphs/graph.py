@@ -123,7 +123,7 @@ class Graph:
 
     def choose_quantization(self, real: Real) -> tuple[np.ndarray, np.ndarray]:
         spread = float(np.ptp(real.values)) or 1.0
-        scale = self.scale_near(spread / 255)
+        scale = self.scale_near(spread / (256 ** np.dtype(self.dtype).itemsize - 1))
         last = self._last_scale
         if self.scales == "repeated" and last is not None and 0.25 < last / scale < 4:
             scale = last
