@@ -7,6 +7,7 @@ rvp_add_library(RVPConversion USES_MLIR
   RVPToLLVM/InstructionBuilder.cpp
   RVPToLLVM/KernelOps.cpp
   RVPToLLVM/RVPToLLVM.cpp
+  RVPToLLVM/Selects.cpp
   VectorToRVP/VectorToRVP.cpp
 
   LINK RVPDialect RVPTransformUtils)

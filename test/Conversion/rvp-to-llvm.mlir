@@ -51,3 +51,20 @@ func.func @ordered(%p: !rvp.ptr) attributes {rvp.flags = #rvp.flags<kernel>} {
   rvp.store ordered %twice, %q[0] : vector<4xi8>
   return
 }
+
+// What both sides need stays before the branch.
+// CHECK-LABEL: @one_side
+// CHECK:      %[[SHARED:.*]] = llvm.inline_asm
+// CHECK:      scf.if
+// CHECK-NEXT:   llvm.inline_asm {{.*}} %[[SHARED]]
+// CHECK-NEXT:   arith.addi
+// CHECK-NEXT:   scf.yield
+// CHECK-NEXT: else
+// CHECK-NEXT:   scf.yield %[[SHARED]]
+func.func @one_side(%on: i1, %a: i32, %b: i32) -> i32 {
+  %shared = rvp.mulq %a, %b : i32
+  %own = rvp.mulq %shared, %b : i32
+  %twice = arith.addi %own, %own : i32
+  %0 = arith.select %on, %twice, %shared : i32
+  return %0 : i32
+}

@@ -32,8 +32,9 @@ def RVPToLLVM : Pass<"convert-rvp-to-llvm", "mlir::ModuleOp"> {
   let description = [{
     Register ops become inline `.insn` directives, since LLVM has no intrinsics
     for them. Vectors become integers: LLVM would split any that reached it.
+    Those that serve one side of a scalar `arith.select` move into an `scf.if`.
   }];
-  let dependentDialects = ["mlir::LLVM::LLVMDialect"];
+  let dependentDialects = ["mlir::LLVM::LLVMDialect", "mlir::scf::SCFDialect"];
 }
 
 #endif // RVP_CONVERSION_PASSES_TD

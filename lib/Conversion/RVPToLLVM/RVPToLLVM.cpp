@@ -2,12 +2,14 @@
 
 #include "InstructionBuilder.h"
 #include "KernelOps.h"
+#include "Selects.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -404,6 +406,7 @@ struct RVPToLLVM : rvp::impl::RVPToLLVMBase<RVPToLLVM> {
     MLIRContext *context = &getContext();
     Target isa = getCodegenOptions(getOperation()).target;
     RegisterTypeConverter converter(isa);
+    branchOnSelects(getOperation());
     if (getAnnotation<ProgramAttr>(getOperation())) {
       auto builder = OpBuilder::atBlockBegin(getOperation().getBody());
       LLVM::LLVMFuncOp::create(
