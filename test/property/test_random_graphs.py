@@ -24,7 +24,7 @@ def test_no_part_of_a_transposed_convolution_is_dumped_as_the_whole() -> None:
     assert check_seed(994) is None
 
 
-@pytest.mark.parametrize("seed", [83, 175, 190])
+@pytest.mark.parametrize("seed", [83, 190, 200])
 def test_a_prelu_that_is_too_small_for_tables_is_no_slower_packed(seed: int) -> None:
     assert check_seed(seed) is None
 
